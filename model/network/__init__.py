@@ -1,0 +1,1 @@
+"""The three-branch network, in torch."""

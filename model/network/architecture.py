@@ -1,0 +1,33 @@
+"""The choices that fix a network's shape."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+STRIPES = 8
+
+
+@dataclass(frozen=True)
+class Architecture:
+    backbone: Literal["dinov2-small", "resnet50", "resnet18"]
+    height: int
+    width: int
+    stripe_channels: int
+    region_channels: int
+    regions: int = 3  # boxes kept for each crop
+    blocks: int = 12  # DINOv2 only: how many of its blocks to keep
+
+    def __post_init__(self) -> None:
+        if any(side % self.stride or side < 2 * self.stride for side in (self.height, self.width)):
+            raise ValueError(
+                f"{self.backbone} needs a height and width that are multiples of {self.stride}, "
+                f"from {2 * self.stride}"
+            )
+        if min(self.stripe_channels, self.region_channels, self.regions) < 1:
+            raise ValueError("stripe_channels, region_channels and regions must be at least 1")
+        if not 1 <= self.blocks <= 12:
+            raise ValueError("blocks must be from 1 to 12")
+
+    @property
+    def stride(self) -> int:
+        """Pixels to a cell of the feature map."""
+        return 14 if self.backbone == "dinov2-small" else 16
