@@ -1,0 +1,61 @@
+"""One labelled crop, and finding crops' files."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+
+from model.runtime.pictures import FORMATS, SUFFIXES
+
+DISTRACTOR = ""  # the person of a crop that shows none of the labelled people
+SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir"})
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    person: str
+    camera: str | None
+
+    @property
+    def view(self) -> str:
+        """Crops of one person from one view don't count as matches. No camera: a view apiece."""
+        return self.camera or str(self.path)
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in SYSTEM_FOLDERS
+
+
+def is_picture(path: Path) -> bool:
+    """By its suffix, so that a damaged picture is reported; failing that, by its first bytes."""
+    if path.suffix.lower() in SUFFIXES:
+        return True
+    try:
+        with Image.open(path, formats=FORMATS):
+            return True
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return False
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Every file that isn't hidden, at any depth, in order. A linked folder is read once."""
+    found: list[Path] = []
+    seen: set[str] = set()
+    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not is_hidden(name))
+        found += (Path(parent, name) for name in names if not is_hidden(name))
+    return sorted(path for path in found if path.is_file())
+
+
+def pictures_under(folder: Path) -> list[Path]:
+    return [path for path in files_under(folder) if is_picture(path)]
+
+
+def _raise(error: OSError) -> None:
+    raise error

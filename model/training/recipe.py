@@ -1,0 +1,115 @@
+"""A recipe: every choice of a training run, from one TOML file. docs/training.md lists the keys."""
+
+import tomllib
+from dataclasses import MISSING, dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+from model.errors import ModelError
+from model.network.architecture import Architecture
+
+RECIPES = Path(__file__).parent / "recipes"
+
+
+@dataclass(frozen=True)
+class Batches:
+    people: int = 16
+    crops: int = 4
+    lookalikes: bool = False
+
+    def __post_init__(self) -> None:
+        if min(self.people, self.crops) < 2:
+            raise ValueError("a triplet needs at least 2 people and 2 crops of each")
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """The share of crops that get each change."""
+
+    loose: float = 0.25
+    blur: float = 0.0
+    colour: float = 0.0
+    erase: float = 0.5
+
+
+@dataclass(frozen=True)
+class Loss:
+    smoothing: float = 0.1
+    margin: float = 0.3
+    radius: float = 0.0
+    intra_class: float = 0.01
+    stripes: float = 1.0
+    regions: float = 1.0
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    backbone_rate: float
+    head_rate: float
+    weight_decay: float
+    optimizer: Literal["adam", "adamw"] = "adamw"
+    layer_decay: float = 1.0
+    warm_up: float = 0.1
+    drops: tuple[float, ...] = ()
+    clip: float = 3.0
+
+    def __post_init__(self) -> None:
+        if self.epochs < 1:
+            raise ValueError("epochs must be at least 1")
+        if max((self.warm_up, *self.drops)) >= 1:
+            raise ValueError("warm_up and drops are shares, below 1")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: Architecture
+    schedule: Schedule
+    batches: Batches = Batches()
+    augmentation: Augmentation = Augmentation()
+    loss: Loss = Loss()
+    start: str = "backbone"
+    validation: float = 0.08
+    seed: int = 0
+
+
+def load_recipe(name: str) -> Recipe:
+    """`name` is a TOML file's path, or the name of a recipe that comes with Passerby."""
+    included = {path.stem: path for path in sorted(RECIPES.glob("*.toml"))}
+    path = included.get(name, Path(name))
+    if not path.is_file():
+        raise ModelError(f"no recipe {name}: give a TOML file, or one of {', '.join(included)}")
+    try:
+        return parse_recipe(tomllib.loads(path.read_text("utf-8-sig")))
+    except ValueError as error:
+        raise ModelError(f"{path}: {error}") from None
+
+
+def parse_recipe(table: dict[str, Any]) -> Recipe:
+    recipe: Recipe = _section(Recipe, table, prefix="")
+    return recipe
+
+
+def _section(kind: Any, table: dict[str, Any], prefix: str) -> Any:
+    known = {field.name: field for field in fields(kind)}
+    for key in table.keys() - known.keys():
+        raise ValueError(f"unknown key {prefix}{key}; known are {', '.join(known)}")
+    for key in known.keys() - table.keys():
+        if known[key].default is MISSING:
+            raise ValueError(f"{prefix}{key} is missing")
+    return kind(**{key: _value(known[key].type, table[key], prefix + key) for key in table})
+
+
+def _value(kind: Any, value: Any, key: str) -> Any:
+    if is_dataclass(kind) and isinstance(value, dict):
+        return _section(kind, value, f"{key}.")
+    if get_origin(kind) is tuple and isinstance(value, list | tuple):
+        return tuple(_value(float, item, key) for item in value)
+    if get_origin(kind) is Literal:
+        if value not in get_args(kind):
+            raise ValueError(f"{key} must be one of {', '.join(get_args(kind))}, not {value!r}")
+    elif type(value) is not kind and (kind, type(value)) != (float, int):
+        raise ValueError(f"{key} must be of type {kind.__name__}, not {value!r}")
+    elif kind in (int, float) and not value >= 0:
+        raise ValueError(f"{key} can't be {value}")
+    return value

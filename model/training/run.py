@@ -1,0 +1,193 @@
+"""One training run: its steps, its budget, and its folder of checkpoint and curves."""
+
+import csv
+import hashlib
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from model.datasets.samples import Sample
+from model.errors import ModelError
+from model.network.three_branch import ThreeBranchNetwork
+from model.training.augmentation import augment
+from model.training.checkpoint import FILE_NAME, Checkpoint, History, load_checkpoint
+from model.training.crops import hold_out, load_crops
+from model.training.hardware import mixed_precision, resident
+from model.training.losses import Objective
+from model.training.recipe import Recipe
+from model.training.sampler import Sampler
+from model.training.schedule import make_optimizer, rate_factor
+from model.training.start import load_start
+from model.training.validation import fit_projection, validate, weigh_branches
+
+SAVE_EVERY_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Step:
+    progress: float  # from 0 to 1
+    epoch: float
+    loss: float
+    curve: dict[str, float] | None  # the new row of curves.csv, where this step ended an epoch
+
+
+class Run:
+    """Continues from the folder's checkpoint, if it has one."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        name: str,
+        samples: list[Sample],
+        folder: Path,
+        device: torch.device,
+        budget_seconds: float | None = None,
+    ) -> None:
+        self.recipe, self.folder, self.device = recipe, folder, device
+        training, held_out = hold_out(samples, recipe.validation)
+        people = len({sample.person for sample in training})
+        if people < 2:
+            raise ModelError(f"training needs crops of at least 2 people; {name} has {people}")
+        labels = "\n".join(f"{s.path.name}\t{s.person}\t{s.camera}" for s in samples)
+        data = {
+            "name": name,
+            "crops": len(training),
+            "people": people,
+            "held_out_people": len({sample.person for sample in held_out}),
+            "digest": hashlib.sha256(labels.encode(errors="replace")).hexdigest()[:16],
+        }
+        self.history = History(data, budget_seconds)
+
+        torch.manual_seed(recipe.seed)
+        self.network = ThreeBranchNetwork(recipe.network)
+        self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.objective = Objective(self.network, people, recipe.loss).to(device)
+        self.optimizer = make_optimizer(self.network, self.objective, recipe.schedule)
+        self.precision = mixed_precision(device)
+        self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == torch.float16)
+        if (folder / FILE_NAME).exists():
+            self._resume(load_checkpoint(folder))
+        else:
+            load_start(self.network, recipe.start)
+        folder.mkdir(parents=True, exist_ok=True)
+
+        size = recipe.network.height, recipe.network.width
+        self.crops, self.held_out = load_crops(training, *size), load_crops(held_out, *size)
+        self.pixels = resident(self.crops.pixels, device)
+        self.sampler = Sampler(
+            self.crops.people.numpy(),
+            self.crops.cameras.numpy(),
+            recipe.batches.people,
+            recipe.batches.crops,
+        )
+        self.epoch_steps = -(-len(training) // (self.sampler.p * self.sampler.k))
+
+    @property
+    def progress(self) -> float:
+        """Steps or time, whichever is further on, so a run cut short still ends at a low rate."""
+        history = self.history
+        by_time = history.seconds / history.budget_seconds if history.budget_seconds else 0
+        return min(1, max(by_time, history.steps / self.epoch_steps / self.recipe.schedule.epochs))
+
+    def steps(self) -> Iterator[Step]:
+        """Train to the end, yielding after each batch."""
+        history, recent = self.history, []
+        saved = clock = time.monotonic()
+        while self.progress < 1:
+            recent.append(self._learn())
+            loss = sum(recent[-1].values())
+            if not np.isfinite(loss):
+                raise ModelError(f"the loss is {loss} at step {history.steps}: lower the rates")
+            history.steps += 1
+            history.seconds += time.monotonic() - clock
+            clock = time.monotonic()
+            curve = None
+            if history.steps % self.epoch_steps == 0 or self.progress == 1:
+                curve, recent = self._log(recent), []
+            if clock - saved > SAVE_EVERY_SECONDS:
+                self.save()
+                saved = clock
+            yield Step(self.progress, history.steps / self.epoch_steps, loss, curve)
+        if not history.finished:
+            self._finish()
+
+    def save(self) -> None:
+        states = (part.state_dict() for part in (self.network, self.objective, self.optimizer))
+        Checkpoint(self.recipe, self.history, *states).save(self.folder / FILE_NAME)
+
+    def _learn(self) -> dict[str, float]:
+        """One batch. Its randomness comes from the seed and the step's number alone."""
+        recipe = self.recipe
+        rng = np.random.default_rng([recipe.seed, self.history.steps])
+        torch.manual_seed(rng.integers(2**63))
+        rows = torch.from_numpy(self.sampler.batch(rng, self._centres()))
+        pixels, boxes = augment(self.pixels[rows].to(self.device), recipe.augmentation)
+
+        self.network.train()
+        with torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
+            features = self.network(pixels)
+        terms: dict[str, Tensor] = self.objective(
+            features, self.crops.people[rows].to(self.device), boxes
+        )
+        values = torch.stack(list(terms.values()))
+
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["peak"] * rate_factor(recipe.schedule, self.progress)
+        self.optimizer.zero_grad()
+        self.scaler.scale(values.sum()).backward()
+        self.scaler.unscale_(self.optimizer)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), recipe.schedule.clip)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        return dict(zip(terms, values.tolist(), strict=True))
+
+    def _centres(self) -> np.ndarray | None:
+        if not self.recipe.batches.lookalikes:
+            return None
+        return F.normalize(self.objective.whole.weight.detach()).cpu().numpy()
+
+    def _log(self, recent: list[dict[str, float]]) -> dict[str, float]:
+        row = {"epoch": self.history.steps / self.epoch_steps, "seconds": self.history.seconds}
+        row |= {term: sum(step[term] for step in recent) / len(recent) for term in recent[0]}
+        if len(self.held_out):
+            with torch.autocast(self.device.type, self.precision, self.precision is not None):
+                row["validation_map"] = validate(self.network, self.held_out)
+        self.history.curves.append({name: round(value, 4) for name, value in row.items()})
+        with (self.folder / "curves.csv").open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(row))
+            writer.writeheader()
+            writer.writerows(self.history.curves)
+        return row
+
+    def _finish(self) -> None:
+        history = self.history
+        self.save()
+        if len(self.held_out):
+            history.stripe_share, history.validation_map = weigh_branches(
+                self.network, self.held_out
+            )
+        fit_projection(self.network, self.crops)
+        history.finished = True
+        self.save()
+
+    def _resume(self, saved: Checkpoint) -> None:
+        for what, same in (
+            ("recipe", saved.recipe == self.recipe),
+            ("data", saved.history.data["digest"] == self.history.data["digest"]),
+        ):
+            if not same:
+                raise ModelError(
+                    f"{self.folder} holds a run with other {what} settings. "
+                    "Repeat its command to resume it, or give a new folder to start afresh."
+                )
+        saved.history.budget_seconds = self.history.budget_seconds or saved.history.budget_seconds
+        self.history = saved.history
+        self.network.load_state_dict(saved.network)
+        self.objective.load_state_dict(saved.objective)
+        self.optimizer.load_state_dict(saved.optimizer)

@@ -1,0 +1,42 @@
+"""P×K batches: P people, K crops of each."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+LOOKALIKES = 8
+
+
+class Sampler:
+    """Keeps no state between batches, so a resumed run draws what the first would have."""
+
+    def __init__(self, people: NDArray[np.int64], cameras: NDArray[np.int64], p: int, k: int):
+        """`people` numbers each crop's person from 0, with no gaps."""
+        counts = np.bincount(people)
+        self.rows_of = np.split(np.argsort(people, kind="stable"), counts.cumsum()[:-1])
+        self.chances = counts / counts.sum()
+        self.cameras = cameras
+        self.p, self.k = min(p, len(counts)), k
+
+    def batch(
+        self, rng: np.random.Generator, centres: NDArray[np.float32] | None = None
+    ) -> NDArray[np.int64]:
+        """P·K rows. Given a unit vector for each person, half the people resemble the others.
+
+        Random people soon stop making hard triplets; look-alikes keep that loss teaching.
+        """
+        count = self.p if centres is None else (self.p + 1) // 2
+        people = list(rng.choice(len(self.chances), count, replace=False, p=self.chances))
+        if centres is not None:
+            for person in people[: self.p - count]:
+                nearest = np.argsort(-(centres * centres[person]).sum(axis=1))
+                people.append(rng.choice(nearest[~np.isin(nearest, people)][:LOOKALIKES]))
+        return np.concatenate([self._crops_of(person, rng) for person in people])
+
+    def _crops_of(self, person: int, rng: np.random.Generator) -> NDArray[np.int64]:
+        """K rows, taken from the person's cameras in turn, repeated if there are too few."""
+        rows = rng.permutation(self.rows_of[person])
+        cameras = self.cameras[rows]
+        turn = np.empty_like(rows)
+        for camera in np.unique(cameras):
+            turn[cameras == camera] = np.arange(np.sum(cameras == camera))
+        return np.resize(rows[np.argsort(turn, kind="stable")], self.k)

@@ -1,0 +1,60 @@
+"""The weights that a run starts from. Each source imports only the library that it needs."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from model.errors import ModelError
+from model.network.three_branch import ThreeBranchNetwork
+from model.training.checkpoint import load_checkpoint
+
+
+def load_start(network: ThreeBranchNetwork, start: str) -> None:
+    """`start` is "random", "backbone", "bundled", or the path of a file of weights."""
+    if start == "random":
+        return
+    path = _download(network.backbone.repository) if start == "backbone" else Path(start)
+    if start != "bundled" and not path.exists():
+        raise ModelError(
+            f"nothing to start from at {start}: give random, backbone, bundled or a file"
+        )
+    try:
+        if path.suffix == ".safetensors":
+            from safetensors.torch import load_file
+
+            network.backbone.load_published(load_file(path))
+        elif start == "bundled" or path.suffix == ".onnx":
+            weights = _exported_weights(None if start == "bundled" else path)
+            network.load_state_dict({name: weights[name] for name in network.weights()})
+        else:
+            network.load_state_dict(load_checkpoint(path).network)
+    except (KeyError, RuntimeError) as error:
+        reason = " ".join(str(error).split())[:300]
+        raise ModelError(
+            f"the weights in {start} don't fit the recipe's network: {reason}"
+        ) from None
+
+
+def _download(repository: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(repository, "model.safetensors"))
+    except Exception as error:  # the hub's client lets its HTTP library's errors through
+        raise ModelError(
+            f"can't download {repository} from huggingface.co ({error}). "
+            "Copy its model.safetensors to this machine and give that file as --start."
+        ) from None
+
+
+def _exported_weights(path: Path | None) -> dict[str, Tensor]:
+    from onnx.numpy_helper import to_array
+
+    from model.runtime.model_file import BUNDLED, WEIGHT_PREFIX, read_model_file
+
+    return {
+        weight.name.removeprefix(WEIGHT_PREFIX): torch.tensor(to_array(weight))
+        for weight in read_model_file(path or BUNDLED).graph.graph.initializer
+        if weight.name.startswith(WEIGHT_PREFIX)
+    }
