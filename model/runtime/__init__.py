@@ -1,0 +1,1 @@
+"""From a model file and pictures to descriptors, without torch."""

@@ -1,0 +1,109 @@
+"""From a picture file to the network's input. Training, evaluation and serving all come here."""
+
+import io
+import math
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from model.errors import ModelError
+
+FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff"})
+MAX_PIXELS = 40_000_000  # an 8K frame has 33 million
+MIN_SIDE = 8
+MAX_SIDE = 1024  # four times the largest network input
+BACKGROUND = (128, 128, 128)
+
+Box = tuple[float, float, float, float]  # x1, y1, x2, y2 in pixels
+Pixels = NDArray[np.uint8]
+ResizeFilter = Literal["bilinear", "bicubic"]
+RESIZE: ResizeFilter = "bicubic"
+
+
+class PictureError(ModelError):
+    pass
+
+
+class PictureTooLargeError(PictureError):
+    pass
+
+
+def decode(data: bytes, box: Box | None = None) -> Image.Image:
+    """The crop as a viewer shows it: upright, 8-bit RGB, at most MAX_SIDE pixels a side.
+
+    `box` is measured on the upright picture.
+    """
+    image = _load(data)
+    if box is not None:
+        image = _cut(image, box)
+    if min(image.size) < MIN_SIDE:
+        what = "picture" if box is None else "box"
+        raise PictureError(
+            f"the {what} is {image.width}×{image.height} pixels; each side needs {MIN_SIDE} or more"
+        )
+    image = _to_rgb(image)
+    image.thumbnail((MAX_SIDE, MAX_SIDE))
+    return image
+
+
+def to_pixels(image: Image.Image, height: int, width: int, resize: ResizeFilter = RESIZE) -> Pixels:
+    """(height, width, 3) RGB. The model's graph does the normalising."""
+    return np.asarray(image.resize((width, height), Image.Resampling[resize.upper()]))
+
+
+def read_pixels(path: Path, height: int, width: int, resize: ResizeFilter = RESIZE) -> Pixels:
+    try:
+        return to_pixels(decode(path.read_bytes()), height, width, resize)
+    except PictureError as error:
+        raise PictureError(f"{path}: {error}") from None
+
+
+def _load(data: bytes) -> Image.Image:
+    if not data:
+        raise PictureError("the file is empty")
+    try:
+        image = Image.open(io.BytesIO(data), formats=FORMATS)
+        if image.width * image.height > MAX_PIXELS:  # only the header has been read so far
+            raise Image.DecompressionBombError
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+    except Image.DecompressionBombError:
+        raise PictureTooLargeError(f"the picture has over {MAX_PIXELS:,} pixels") from None
+    except UnidentifiedImageError:
+        raise PictureError("the file is not a whole JPEG, PNG, WebP, BMP or TIFF picture") from None
+    except Exception as error:  # Pillow's decoders raise many kinds on a damaged file
+        raise PictureError(f"the picture is cut short or damaged: {error}") from None
+    return image
+
+
+def _cut(image: Image.Image, box: Box) -> Image.Image:
+    x1, y1, x2, y2 = box
+    shown = f"box [{x1:g}, {y1:g}, {x2:g}, {y2:g}]"
+    if x1 >= x2 or y1 >= y2:
+        raise PictureError(f"{shown} is empty: it is [x1, y1, x2, y2], with x1 < x2 and y1 < y2")
+    if x1 < 0 or y1 < 0 or x2 > image.width or y2 > image.height:
+        raise PictureError(f"{shown} reaches outside the {image.width}×{image.height} picture")
+    return image.crop((math.floor(x1), math.floor(y1), math.ceil(x2), math.ceil(y2)))
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        image = _to_eight_bits(image)
+    if image.has_transparency_data:  # the colours under clear pixels are arbitrary
+        layer = image.convert("RGBA")
+        image = Image.new("RGB", image.size, BACKGROUND)
+        image.paste(layer, mask=layer)
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _to_eight_bits(image: Image.Image) -> Image.Image:
+    """Scale deep grey, which Pillow would clip. Cameras put 8 to 16 bits in a 16-bit file."""
+    values = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0, neginf=0)
+    peak = float(values.max())
+    white = next((top for top in (1, 255, 1023, 4095, 65535) if peak <= top), peak)
+    values *= 255 / white
+    return Image.fromarray(values.clip(0, 255, out=values).round(out=values).astype(np.uint8))
