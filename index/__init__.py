@@ -1,0 +1,1 @@
+"""Vectors in, ranked keys out. Knows nothing of images or HTTP."""

@@ -1,0 +1,31 @@
+"""DMLI (Luo and others, "AlignedReID++", 2019): compare stripes that have slid up or down."""
+
+import math
+
+import numpy as np
+
+from index.descriptors import Floats
+
+UNRELATED_COST = math.tanh(math.sqrt(2) / 2)  # of two stripes at right angles
+
+
+def aligned_distances(query: Floats, gallery: Floats) -> Floats:
+    """(S, C) against (N, S, C) unit stripes → (N,) costs of the cheapest path, right or down."""
+    count, stripes, channels = gallery.shape
+    cosines = (query @ gallery.reshape(-1, channels).T).reshape(len(query), count, stripes)
+    costs = np.tanh(np.sqrt(np.maximum(2 - 2 * cosines, 0)) / 2).transpose(0, 2, 1)  # (S, S, N)
+    path: Floats = costs[0].cumsum(axis=0)
+    for row in costs[1:]:
+        path[0] += row[0]
+        for j in range(1, stripes):
+            path[j] = row[j] + np.minimum(path[j], path[j - 1])
+    return np.asarray(path[-1])
+
+
+def stripe_similarities(query: Floats, gallery: Floats) -> Floats:
+    """DMLI on the scale of a cosine: 1 for the query's own stripes, near 0 for unrelated ones.
+
+    A path has to leave the diagonal, so a crop's distance to itself is not 0. It is taken off.
+    """
+    excess = aligned_distances(query, gallery) - aligned_distances(query, query[None])
+    return np.asarray(1 - np.maximum(excess, 0) / (len(query) * UNRELATED_COST), np.float32)

@@ -1,0 +1,49 @@
+"""k-reciprocal re-ranking (Zhong and others, 2017) for one query.
+
+The graph is made on the spot from the query's nearest crops. So it keeps no state, respects
+filters and deletions, and takes the same memory in any gallery.
+"""
+
+import numpy as np
+
+from index.descriptors import Floats, Keys, Mask
+
+GRAPH_SIZE = 400
+K1, K2 = 20, 6
+JACCARD_SHARE = 0.7
+
+
+def rerank(query: Floats, vectors: Floats, scores: Floats) -> Floats:
+    """New scores for (N, D) vectors that come best first. Those past the graph share nothing."""
+    points = np.concatenate([query[None], vectors[:GRAPH_SIZE]])
+    distances = np.maximum(1 - points @ points.T, 0)
+    np.fill_diagonal(distances, -1)  # a point leads its own list, ahead of any copy of it
+    neighbours = np.argsort(distances, axis=1)
+    np.fill_diagonal(distances, 0)
+
+    shared = np.zeros_like(scores)
+    shared[:GRAPH_SIZE] = jaccard_similarities(distances, neighbours)[1:]
+    share = JACCARD_SHARE
+    return np.asarray((1 - share) * scores + share * shared, np.float32)
+
+
+def jaccard_similarities(distances: Floats, neighbours: Keys) -> Floats:
+    """How much of point 0's k-reciprocal set each point shares, from 0 to 1."""
+    wide, narrow = _reciprocal(neighbours, K1), _reciprocal(neighbours, K1 // 2).astype(np.float32)
+    # A member's narrow set joins when over 2/3 of it is in already.
+    joins = wide & (3 * (wide.astype(np.float32) @ narrow.T) > 2 * narrow.sum(axis=1))
+    members = wide | (joins.astype(np.float32) @ narrow > 0)
+
+    weights = np.exp(-distances) * members
+    weights /= weights.sum(axis=1, keepdims=True)
+    # Each point takes the mean set of its K2 nearest. Only point 0's columns can be shared.
+    columns = weights[neighbours[0, :K2]].any(axis=0)
+    encoded = weights[:, columns][neighbours[:, :K2]].mean(axis=1)
+    common = np.minimum(encoded, encoded[0]).sum(axis=1)
+    return np.asarray(common / (2 - common), np.float32)
+
+
+def _reciprocal(neighbours: Keys, k: int) -> Mask:
+    near = np.zeros(neighbours.shape, bool)
+    np.put_along_axis(near, neighbours[:, : k + 1], True, axis=1)
+    return near & near.T
