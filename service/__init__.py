@@ -1,0 +1,1 @@
+"""The product: the only package that imports both `model` and `index`."""

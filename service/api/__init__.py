@@ -1,0 +1,1 @@
+"""HTTP. A route parses, calls one use case and returns."""

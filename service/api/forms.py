@@ -1,0 +1,150 @@
+"""Reading a request's fields, from its URL and its form, into a pydantic model."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from typing import Annotated, Any, BinaryIO, TypeVar, get_origin
+
+from fastapi import Request
+from pydantic import PlainValidator, ValidationError, WithJsonSchema
+from starlette.datastructures import FormData, UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from service import limits
+from service.errors import RefusalError
+from service.fields import Fields
+
+MULTIPART = "multipart/form-data"
+URL_ENCODED = "application/x-www-form-urlencoded"
+FIELD_BYTES = 16 * limits.MIB  # `items`, with the most metadata for the most images
+
+Form = TypeVar("Form", bound=Fields)
+
+
+def _file_of(value: object) -> BinaryIO:
+    if not isinstance(value, UploadFile):
+        raise ValueError("send it as a file, with a file name, as curl's -F image=@crop.jpg does")
+    return value.file
+
+
+File = Annotated[
+    BinaryIO, PlainValidator(_file_of), WithJsonSchema({"type": "string", "format": "binary"})
+]
+
+
+def read_url(request: Request, kind: type[Form]) -> Form:
+    return _validate(kind, request.query_params.multi_items())
+
+
+@asynccontextmanager
+async def read_form(request: Request, kind: type[Form]) -> AsyncIterator[Form]:
+    """The form's files stay open for as long as the context does."""
+    form = await _parse(request)
+    try:
+        pairs: list[tuple[str, Any]] = [*request.query_params.multi_items()]
+        for name, value in form.multi_items():
+            as_text = (
+                isinstance(value, UploadFile) and name != "image" and name in kind.model_fields
+            )
+            pairs.append((name, await _text_of(name, value) if as_text else value))
+        yield _validate(kind, pairs)
+    finally:
+        await form.close()
+
+
+def too_many_images(limit: int) -> RefusalError:
+    detail = f"image: too many; the limit is {limit} in one request"
+    return RefusalError(detail, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+
+
+def documented_form(kind: type[Fields]) -> dict[str, Any]:
+    content = {MULTIPART: {"schema": {"type": "object"} | _schema(kind)}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def documented_url(kind: type[Fields]) -> dict[str, Any]:
+    fields = _schema(kind)["properties"].items()
+    return {
+        "parameters": [
+            {"name": name, "in": "query", "description": field["description"], "schema": field}
+            for name, field in fields
+        ]
+    }
+
+
+class _WholeBodyParser(MultiPartParser):
+    """Starlette's own drops a last part that is cut off, without a word."""
+
+    ended = False
+
+    def on_end(self) -> None:
+        self.ended = True
+
+
+async def _parse(request: Request) -> FormData:
+    content_type = request.headers.get("content-type", URL_ENCODED).lower()
+    if content_type.startswith(URL_ENCODED):
+        return await request.form(max_fields=limits.FIELDS)
+    if not content_type.startswith(MULTIPART):
+        raise RefusalError(f"Content-Type: send {MULTIPART}", HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
+    parser = _WholeBodyParser(
+        request.headers,
+        request.stream(),
+        max_files=limits.IMAGES + 1,
+        max_fields=limits.FIELDS,
+        max_part_size=FIELD_BYTES,
+    )
+    try:
+        form = await parser.parse()
+    except MultiPartException as error:
+        if error.message.startswith("Too many files"):
+            raise too_many_images(limits.IMAGES) from None
+        raise RefusalError(error.message, HTTPStatus.BAD_REQUEST) from None
+    if not parser.ended:
+        await form.close()
+        raise RefusalError("the body ends before its last boundary", HTTPStatus.BAD_REQUEST)
+    return form
+
+
+async def _text_of(name: str, upload: Any) -> str:
+    """Some clients send every part as a file, and `-F items=@items.json` does."""
+    if upload.size > FIELD_BYTES:
+        detail = f"{name}: over the limit of {FIELD_BYTES // limits.MIB} MiB"
+        raise RefusalError(detail, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+    try:
+        return str(await upload.read(), "utf-8-sig")
+    except UnicodeDecodeError:
+        raise RefusalError(f"{name}: not UTF-8 text") from None
+
+
+def _validate(kind: type[Form], pairs: list[tuple[str, Any]]) -> Form:
+    values: dict[str, Any] = {}
+    for name, value in pairs:
+        field = kind.model_fields.get(name)
+        if value == "":  # as a browser sends a field that was left blank
+            continue
+        if field and get_origin(field.annotation) is list:
+            values.setdefault(name, []).append(value)
+        elif field and values.get(name, value) != value:
+            raise RefusalError(f"{name}: given twice, with different values")
+        else:
+            values[name] = value
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise RefusalError(kind.explain(error)) from None
+
+
+def _schema(kind: type[Fields]) -> dict[str, Any]:
+    """As a form carries it: there is no null, and a box or an object is text."""
+    schema = kind.model_json_schema()
+    for field in schema["properties"].values():
+        field |= field.pop("anyOf", [{}])[0]
+        if field["type"] == "object" or "prefixItems" in field:
+            description = field["description"]
+            field.clear()
+            field |= {"type": "string", "description": description, "default": None}
+        if field.get("default", ...) is None:  # or the docs page would send made-up values
+            del field["default"]
+            field["example"] = ""
+    return schema

@@ -1,0 +1,67 @@
+"""Every error leaves as RFC 9457 problem details."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from service.errors import RefusalError
+
+log = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+HEADERS: dict[int, dict[str, str]] = {
+    HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
+    HTTPStatus.SERVICE_UNAVAILABLE: {"Retry-After": "1"},
+}
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+
+
+_CONTENT = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    "4XX": {"description": "Refused. `detail` names the field and the cause.", **_CONTENT},
+    503: {"description": "Busy, or the store is unavailable. See `Retry-After`.", **_CONTENT},
+}
+
+
+def problem(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, **extensions: Any
+) -> JSONResponse:
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail).model_dump()
+    return JSONResponse(body | extensions, status, headers or HEADERS.get(status), MEDIA_TYPE)
+
+
+def handle_errors(app: FastAPI) -> None:
+    @app.exception_handler(RefusalError)
+    async def refused(_: Request, error: RefusalError) -> JSONResponse:
+        return problem(error.status, str(error))
+
+    @app.exception_handler(HTTPException)
+    async def not_routed(_: Request, error: HTTPException) -> JSONResponse:
+        return problem(error.status_code, error.detail, error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def abandoned(_: Request, __: ClientDisconnect) -> JSONResponse:
+        return problem(HTTPStatus.BAD_REQUEST, "the body ended early")
+
+    @app.exception_handler(OperationalError)
+    async def store_failed(_: Request, error: OperationalError) -> JSONResponse:
+        log.error("The store failed: %s", error.orig)
+        return problem(HTTPStatus.SERVICE_UNAVAILABLE, f"the store is unavailable: {error.orig}")
+
+    @app.exception_handler(Exception)
+    async def failed(_: Request, __: Exception) -> JSONResponse:
+        return problem(HTTPStatus.INTERNAL_SERVER_ERROR, "the server failed; its log has the cause")

@@ -1,0 +1,67 @@
+"""What each call returns."""
+
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any, Self
+
+from pydantic import BaseModel, Field
+
+from service.gallery.gallery import Gallery
+from service.records import Match, Outcome, Record
+
+VERSION = version("passerby")
+
+
+class Added(BaseModel):
+    items: list[Outcome] = Field(description="One for each image, in the order sent.")
+
+
+class Page(BaseModel):
+    items: list[Record] = Field(description="In the order they were added.")
+    next_cursor: str | None = Field(description="Null on the last page.")
+
+
+class Found(BaseModel):
+    matches: list[Match] = Field(description="Best first.")
+    model: str
+    timings_ms: dict[str, float]
+
+
+class Embedded(BaseModel):
+    vectors: list[list[float]] = Field(description="One of unit length for each image, in order.")
+    model: str
+
+
+class Health(BaseModel):
+    status: str
+
+
+class Counts(BaseModel):
+    crops: int
+    cameras: dict[str, int]
+
+
+class Info(BaseModel):
+    version: str
+    model: str
+    device: str
+    device_reason: str
+    precision: str
+    engine: str
+    counts: Counts
+    manifest: dict[str, Any]
+
+    @classmethod
+    def of(cls, gallery: Gallery) -> Self:
+        engine, counts = gallery.engine, gallery.store.counts_by_camera()
+        cameras = {camera: count for camera, count in counts.items() if camera is not None}
+        return cls(
+            version=VERSION,
+            model=gallery.manifest.title,
+            device=engine.embedder.device,
+            device_reason=engine.reason,
+            precision=engine.embedder.precision,
+            engine=engine.index.engine,
+            counts=Counts(crops=sum(counts.values()), cameras=cameras),
+            manifest=asdict(gallery.manifest),
+        )

@@ -1,0 +1,1 @@
+"""The `passerby` command. Each subcommand imports what it needs only once it runs."""

@@ -1,0 +1,49 @@
+"""The subcommands put together, and what a user sees when one can't go on."""
+
+import sys
+
+import typer
+
+from model.errors import ModelError
+from service.cli import evaluate, gallery, serve, train
+from service.cli.terminal import err, printable
+from service.errors import ServiceError
+
+SERVING = 'serving needs an extra: pip install ".[cpu]", or ".[gpu]" for CUDA, in a checkout'
+TRAINING = 'training and exporting need an extra: pip install ".[cpu,train]" in a checkout'
+EXTRAS = dict.fromkeys(("onnxruntime", "faiss"), SERVING) | dict.fromkeys(
+    ("torch", "onnxscript", "safetensors", "huggingface_hub"), TRAINING
+)
+
+app = typer.Typer(
+    help="Person re-identification for camera networks.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    serve.serve,
+    gallery.ingest,
+    gallery.query,
+    train.train,
+    train.export,
+    evaluate.evaluate,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="passerby")
+    except ModuleNotFoundError as error:
+        if error.name not in EXTRAS:
+            raise
+        _fail(f"{error.name} is not installed; {EXTRAS[error.name]}")
+    except (ModelError, ServiceError, OSError) as error:
+        _fail(error)
+
+
+def _fail(cause: object) -> None:
+    err.print(f"passerby: {printable(cause)}")
+    sys.exit(1)

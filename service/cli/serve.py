@@ -1,0 +1,30 @@
+"""`passerby serve`"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from service.cli.terminal import Device
+
+
+def serve(
+    host: Annotated[str | None, Option(help="Address to listen on. [default: 127.0.0.1]")] = None,
+    port: Annotated[int | None, Option(help="0 picks a free one. [default: 8000]")] = None,
+    data_dir: Annotated[Path | None, Option(help="For the gallery. [default: ~/.passerby]")] = None,
+    model: Annotated[Path | None, Option(help="An ONNX file. [default: the bundled one]")] = None,
+    device: Annotated[Device | None, Option(case_sensitive=False, help="[default: auto]")] = None,
+    threads: Annotated[int | None, Option(help="For the network. [default: all cores]")] = None,
+) -> None:
+    """Run the service. Each option is also PASSERBY_<NAME>, such as PASSERBY_DATA_DIR."""
+    from service import server
+    from service.settings import ServerSettings
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("service").setLevel(logging.INFO)
+    server.serve(
+        ServerSettings.load(
+            host=host, port=port, data_dir=data_dir, model=model, device=device, threads=threads
+        )
+    )

@@ -1,0 +1,51 @@
+"""What the commands share: options, and how they talk to a terminal."""
+
+import json
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+# Labels and file names are users' text, so nothing printed is read as markup.
+out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+err = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+class Device(StrEnum):
+    auto = "auto"
+    cpu = "cpu"
+    cuda = "cuda"
+
+
+DeviceOption = Annotated[
+    Device, typer.Option(envvar="PASSERBY_DEVICE", case_sensitive=False, help="Where to run.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+
+def progress_bar() -> Progress:
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
+    return Progress(
+        *columns, TimeRemainingColumn(), console=err, transient=True, disable=not err.is_terminal
+    )
+
+
+def printable(value: object) -> str:
+    """No control character reaches the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+
+
+def print_table(rows: list[dict[str, Any]]) -> None:
+    """Empty columns are left out. Cells are never cut short: an id is of use only whole."""
+    headings = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+    table = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*("" if row[name] is None else printable(row[name]) for name in headings))
+    Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))

@@ -1,0 +1,107 @@
+"""`passerby train` and `passerby export`"""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from service.cli.terminal import Device, DeviceOption, err, out, printable, progress_bar
+
+UNITS = {"h": 3600, "m": 60, "s": 1}
+DURATION_PART = r"(\d+(?:\.\d+)?) *([hms])[a-z]* *"
+
+
+def parse_duration(text: str) -> float:
+    text = text.strip().lower()
+    if re.fullmatch(f"(?:{DURATION_PART})+", text):
+        seconds = sum(float(n) * UNITS[unit] for n, unit in re.findall(DURATION_PART, text))
+        if seconds:
+            return seconds
+    raise BadParameter("give a time above 0 with its unit, such as 90s, 45m or 1h30m")
+
+
+def train(
+    data: Annotated[Path, Argument(help="A data set's folder, or a CSV of path, person, camera.")],
+    folder: Annotated[Path, Option("--out", help="For the checkpoint and curves.")] = Path(
+        "runs/train"
+    ),
+    recipe: Annotated[
+        str, Option(help="fine-tune, dinov2-small, resnet50, or a TOML file.")
+    ] = "fine-tune",
+    budget: Annotated[
+        float | None,
+        Option(parser=parse_duration, metavar="TIME", help="End by this time, such as 45m or 2h."),
+    ] = None,
+    epochs: Annotated[int | None, Option(min=1, help="Instead of the recipe's.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="Instead of the recipe's.")] = None,
+    start: Annotated[
+        str | None, Option(help="bundled, backbone, random or a file, instead of the recipe's.")
+    ] = None,
+    device: DeviceOption = Device.auto,
+) -> None:
+    """Train the network. The same command again resumes a run that was stopped."""
+    from model.datasets.layouts import read_training_set
+    from model.training.hardware import training_device
+    from model.training.recipe import load_recipe
+    from model.training.run import Run
+
+    plan = load_recipe(recipe)
+    plan = replace(
+        plan,
+        schedule=replace(plan.schedule, epochs=epochs or plan.schedule.epochs),
+        seed=plan.seed if seed is None else seed,
+        start=start or plan.start,
+    )
+    with err.status("Reading the crops"):
+        samples = read_training_set(data)
+        run = Run(plan, data.resolve().name, samples, folder, training_device(device), budget)
+    history, facts = run.history, run.history.data
+    out.print(
+        f"{facts['crops']:,} crops of {facts['people']:,} people, with {facts['held_out_people']} "
+        f"more held out for validation; on {run.device} in {run.precision or 'torch.float32'}"
+    )
+    if history.steps:
+        out.print(
+            "This run is already over."
+            if history.finished
+            else f"Resuming at step {history.steps:,}"
+        )
+
+    with progress_bar() as bar:
+        task = bar.add_task("Training", total=1)
+        for step in run.steps():
+            description = f"Epoch {step.epoch:.2f}, loss {step.loss:.2f}"
+            bar.update(task, completed=step.progress, description=description)
+            if step.curve:
+                err.print(
+                    f"{step.progress:4.0%}  "
+                    + "  ".join(f"{k} {v:.2f}" for k, v in step.curve.items())
+                )
+    if history.validation_map is not None:
+        out.print(f"Validation mAP with all three branches: {history.validation_map:.1f}")
+    out.print(printable(f"Next: passerby export {folder}"))
+
+
+def export(
+    run: Annotated[Path, Argument(exists=True, help="A run's folder, or its checkpoint.")],
+    path: Annotated[
+        Path | None, Option("--out", help="[default: model.onnx beside the checkpoint]")
+    ] = None,
+) -> None:
+    """Write a run's network as one ONNX file, after checking it against the checkpoint."""
+    from model.export import writer
+    from model.training.checkpoint import load_checkpoint
+
+    checkpoint = load_checkpoint(run)
+    path = path or (run if run.is_dir() else run.parent) / "model.onnx"
+    if path.suffix.lower() != ".onnx":
+        raise BadParameter("the file's name must end in .onnx", param_hint="--out")
+    if not checkpoint.history.finished:
+        err.print(
+            f"This run isn't over; exporting it as it was at step {checkpoint.history.steps:,}."
+        )
+    with err.status("Exporting"):
+        manifest, cosine = writer.export(checkpoint, path)
+    out.print(printable(f"Wrote {path}: {manifest.title}, cosine to the checkpoint {cosine:.6f}"))

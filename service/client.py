@@ -1,0 +1,93 @@
+"""The HTTP API from the other side, for the commands and sources."""
+
+import json
+import time
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import Any, Self
+
+import httpx
+
+from service.errors import ServiceError
+from service.local_servers import LocalServer, running_servers
+from service.records import Outcome
+from service.settings import ClientSettings
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+BUSY_RETRIES = 120
+
+
+class Client:
+    def __init__(self, url: str, key: str, use_proxy: bool = False) -> None:
+        self.url = url
+        self.http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {key}"},
+            timeout=httpx.Timeout(600, connect=10),
+            trust_env=use_proxy,
+        )
+
+    @classmethod
+    def from_settings(cls, settings: ClientSettings) -> Self:
+        url = settings.url
+        if url is not None:
+            url = (url if "://" in url else f"http://{url}").rstrip("/")
+        local = _local_server(url, settings)
+        key = settings.api_key.get_secret_value() if settings.api_key else None
+        if local:
+            return cls(local.url, key or local.key)
+        if key:
+            url = url or DEFAULT_URL
+            try:
+                return cls(url, key, httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1"))
+            except httpx.InvalidURL as error:
+                raise ServiceError(f"the url setting: {error}") from None
+        if url:
+            raise ServiceError(f"set PASSERBY_API_KEY to a key of the server at {url}")
+        raise ServiceError(
+            "no server of yours is running here. Start one with `passerby serve`, "
+            "or set PASSERBY_URL and PASSERBY_API_KEY."
+        )
+
+    def close(self) -> None:
+        self.http.close()
+
+    def add(self, pictures: Sequence[bytes], items: Sequence[dict[str, Any]]) -> list[Outcome]:
+        body = self._post("/gallery", pictures, {"items": json.dumps(items)})
+        return [Outcome(**item) for item in body["items"]]
+
+    def query(self, pictures: Sequence[bytes], **fields: Any) -> dict[str, Any]:
+        return self._post("/query", pictures, {k: v for k, v in fields.items() if v is not None})
+
+    def _post(self, path: str, pictures: Sequence[bytes], fields: dict[str, Any]) -> dict[str, Any]:
+        files = [("image", ("image", picture)) for picture in pictures]
+        try:
+            for _ in range(BUSY_RETRIES):
+                reply = self.http.post(path, files=files, data=fields)
+                if reply.status_code != HTTPStatus.SERVICE_UNAVAILABLE:
+                    break
+                time.sleep(1)
+            body: dict[str, Any] = reply.json()
+        except httpx.HTTPError as error:
+            raise ServiceError(f"no answer from {self.url}: {error}") from None
+        except ValueError:
+            raise ServiceError(
+                f"{self.url} answered {reply.status_code}, not as Passerby does"
+            ) from None
+        if reply.is_error and "items" not in body:  # with items, each picture has its own error
+            raise ServiceError(f"the server answered {reply.status_code}: {body.get('detail')}")
+        return body
+
+
+def _local_server(url: str | None, settings: ClientSettings) -> LocalServer | None:
+    servers = running_servers()
+    if url is not None:
+        servers = [s for s in servers if s.url == url.replace("//localhost:", "//127.0.0.1:")]
+    elif settings.data_dir is not None:
+        servers = [s for s in servers if s.data_dir == str(settings.data_dir.resolve())]
+        if not servers:
+            raise ServiceError(f"no server is running on the data folder {settings.data_dir}")
+    if len(servers) > 1:
+        choices = ", ".join(f"{server.url} ({server.data_dir})" for server in servers)
+        raise ServiceError(f"several servers are running; pick one with --url: {choices}")
+    return servers[0] if servers else None

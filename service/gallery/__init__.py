@@ -1,0 +1,1 @@
+"""The use cases: add crops, search them, delete them."""

@@ -1,0 +1,132 @@
+"""Adding, searching and deleting crops. Every method may be called from any thread."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from index.descriptors import Descriptors
+from index.protocol import Filter
+from index.search import Ranking, Searcher
+from model.runtime.pictures import Box, Pixels
+from service.batcher import Batcher
+from service.engine import Engine
+from service.errors import RefusalError
+from service.gallery.follower import Follower
+from service.gallery.intake import Intake, Upload
+from service.records import Match, Outcome
+from service.store.store import NewCrop, Store
+
+NO_DESCRIPTOR = "the model gives no finite descriptor for this picture"
+
+
+@dataclass(frozen=True)
+class Query:
+    files: Sequence[BinaryIO]
+    box: Box | None
+    gallery_ids: Sequence[str]
+    where: Filter
+    top_k: int
+    rerank: bool
+    min_score: float | None
+
+
+class Timings(dict[str, float]):
+    """Milliseconds, by stage."""
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self[name] = round(1000 * (time.perf_counter() - start), 2)
+
+
+class Gallery:
+    def __init__(self, database: Path, engine: Engine) -> None:
+        self.engine = engine
+        self.manifest = manifest = engine.embedder.manifest
+        self.store = Store(database, manifest)
+        self.follower = Follower(self.store, engine.index)
+        self.follower.catch_up()
+        self._intake = Intake(manifest)
+        self._searcher = Searcher(engine.index, self.store.descriptors, manifest.stripe_share)
+        self._batcher = Batcher(engine.embedder)
+
+    def close(self) -> None:
+        self._batcher.close()
+        self.store.close()
+
+    def add(self, uploads: Sequence[Upload | RefusalError]) -> list[Outcome | RefusalError]:
+        """One result for each upload. Created crops are on disk and searchable on return."""
+        results: dict[int, Outcome | RefusalError] = {}
+        ready: dict[int, tuple[NewCrop, Pixels]] = {}
+        for place, upload in enumerate(uploads):
+            try:
+                if isinstance(upload, RefusalError):
+                    raise upload
+                ready[place] = self._intake.prepare(upload)
+            except RefusalError as refusal:
+                # A copy, as the original's traceback keeps the decoded frame in memory.
+                results[place] = RefusalError(str(refusal), refusal.status)
+        clashes = self.store.clashes([crop for crop, _ in ready.values()])
+        results |= {place: clash for place, clash in zip(ready, clashes, strict=True) if clash}
+
+        if places := [place for place in ready if place not in results]:
+            described = self._batcher.embed(np.stack([ready[p][1] for p in places]), urgent=False)
+            finite = described.finite()
+            results |= {place: RefusalError(NO_DESCRIPTOR) for place in places}
+            places = list(compress(places, finite))
+            stored = self.store.add([ready[place][0] for place in places], described[finite])
+            results |= zip(places, stored, strict=True)
+        self.follower.catch_up()
+        return [results[place] for place in range(len(uploads))]
+
+    def delete(self, crop_id: str) -> None:
+        self.store.delete(crop_id)
+        self.follower.catch_up()
+
+    def query(self, query: Query) -> tuple[list[Match], Timings]:
+        timings = Timings()
+        with timings.stage("total"):
+            with timings.stage("embed"):
+                person = [self.store.descriptor(crop_id) for crop_id in query.gallery_ids]
+                if query.files:
+                    person.append(self.embed(query.files, query.box, urgent=True))
+            with timings.stage("search"):
+                ranking = self._searcher.search(
+                    Descriptors.concatenate(person), query.top_k, query.where, query.rerank
+                )
+            with timings.stage("records"):
+                matches = self._matches(ranking, query.min_score)
+        return matches, timings
+
+    def embed(self, files: Sequence[BinaryIO], box: Box | None, urgent: bool) -> Descriptors:
+        """All of the pictures, or a refusal that names the first bad one."""
+        pixels = []
+        for number, file in enumerate(files, start=1):
+            try:
+                pixels.append(self._intake.pixels(file, box))
+            except RefusalError as refusal:
+                raise RefusalError(f"image {number}: {refusal}", refusal.status) from None
+        described = self._batcher.embed(np.stack(pixels), urgent)
+        if not described.finite().all():
+            raise RefusalError(f"image {described.finite().argmin() + 1}: {NO_DESCRIPTOR}")
+        return described
+
+    def _matches(self, ranking: Ranking, min_score: float | None) -> list[Match]:
+        records = self.store.records(ranking.keys)
+        scores = (round(score, 6) for score in ranking.scores.tolist())
+        kept = [
+            (records[key], score)
+            for key, score in zip(ranking.keys.tolist(), scores, strict=True)
+            if key in records and (min_score is None or score >= min_score)
+        ]
+        return [
+            Match(rank=rank, score=score, is_match=None, **vars(record))
+            for rank, (record, score) in enumerate(kept, start=1)
+        ]

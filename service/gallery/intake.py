@@ -1,0 +1,91 @@
+"""From an uploaded file to the network's input, and to what is stored of it."""
+
+import hashlib
+import io
+import threading
+import uuid
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import BinaryIO
+
+from PIL import Image
+
+from model.runtime.cores import usable_cores
+from model.runtime.model_file import Manifest
+from model.runtime.pictures import (
+    Box,
+    PictureError,
+    PictureTooLargeError,
+    Pixels,
+    decode,
+    to_pixels,
+)
+from service.errors import RefusalError
+from service.fields import Sighting
+from service.records import Record
+from service.store.store import NewCrop, StoredImage
+
+JPEG_END = b"\xff\xd9"
+
+
+@dataclass(frozen=True)
+class Upload:
+    file: BinaryIO
+    sighting: Sighting
+
+
+class Intake:
+    def __init__(self, manifest: Manifest) -> None:
+        self._input = manifest.height, manifest.width, manifest.resize
+        self._decoders = threading.Semaphore(usable_cores())  # a whole frame can take 160 MB
+
+    def pixels(self, file: BinaryIO, box: Box | None) -> Pixels:
+        with self._decoders:
+            return to_pixels(_decode(file.read(), box), *self._input)
+
+    def prepare(self, upload: Upload) -> tuple[NewCrop, Pixels]:
+        sighting = upload.sighting
+        record = Record(
+            id=sighting.id or uuid.uuid4().hex,
+            camera_id=sighting.camera_id,
+            timestamp=sighting.timestamp or datetime.now(UTC),
+            track_id=sighting.track_id,
+            label=sighting.label,
+            metadata=sighting.metadata or {},
+        )
+        with self._decoders:
+            data = upload.file.read()
+            crop = _decode(data, sighting.box)
+            digest = hashlib.sha256(b"%d %d " % crop.size + crop.tobytes()).digest()
+            return NewCrop(record, digest, _to_store(crop, data)), to_pixels(crop, *self._input)
+
+
+def _decode(data: bytes, box: Box | None) -> Image.Image:
+    try:
+        return decode(data, box)
+    except PictureTooLargeError as error:
+        raise RefusalError(str(error), HTTPStatus.REQUEST_ENTITY_TOO_LARGE) from None
+    except PictureError as error:
+        raise RefusalError(str(error)) from None
+
+
+def _to_store(crop: Image.Image, data: bytes) -> StoredImage:
+    """Exactly the pixels that were embedded, and nothing else of the upload, such as its EXIF."""
+    if _is_bare_jpeg_of(crop, data):
+        return StoredImage("image/jpeg", data)
+    crop.info.clear()
+    png = io.BytesIO()
+    crop.save(png, "PNG", compress_level=1)
+    return StoredImage("image/png", png.getvalue())
+
+
+def _is_bare_jpeg_of(crop: Image.Image, data: bytes) -> bool:
+    if crop.format != "JPEG" or data.find(JPEG_END) != len(data) - len(JPEG_END):
+        return False  # only an image that was neither cut nor converted still has its format
+    with Image.open(io.BytesIO(data), formats=["JPEG"]) as original:
+        segments = original.applist  # type: ignore[attr-defined]
+        bare = all(
+            name == "APP0" and len(content) == 14 for name, content in segments
+        )  # JFIF's own
+        return bare and original.size == crop.size

@@ -1,0 +1,17 @@
+"""The service's limits, as docs/api.md states them. A picture's are in `model.runtime.pictures`."""
+
+MIB = 2**20
+
+BODY_BYTES = 64 * MIB
+IMAGES = 512  # in one request to /gallery or /embed
+QUERY_IMAGES = 32
+FIELDS = 1000  # form fields that aren't files
+TEXT_LENGTH = 256
+METADATA_BYTES = 16 * 1024
+METADATA_DEPTH = 16
+PAGE = 1000
+
+# Past these, the reply is 503.
+BYTES_IN_FLIGHT = 512 * MIB
+WAITING_CROPS = 4096
+WAITING_QUERIES = 256

@@ -1,0 +1,54 @@
+"""What is known about a crop, as the store and the API both see it."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+from urllib.parse import quote
+
+from pydantic import BaseModel, Field, computed_field
+
+from service.errors import RefusalError
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+
+
+def to_microseconds(moment: datetime) -> int:
+    return (moment - EPOCH) // MICROSECOND
+
+
+def from_microseconds(time: int) -> datetime:
+    return EPOCH + time * MICROSECOND
+
+
+class Record(BaseModel):
+    id: str
+    camera_id: str | None
+    timestamp: datetime
+    track_id: str | None
+    label: str | None
+    metadata: dict[str, Any]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def image_url(self) -> str:
+        return f"/gallery/{quote(self.id, safe='')}/image"
+
+
+class Match(Record):
+    rank: int = Field(description="1 for the best.")
+    score: float = Field(description="1 for the same picture, about 0 for a stranger.")
+    is_match: bool | None = Field(description="The verdict; null from a model that gives none.")
+
+
+class Outcome(BaseModel):
+    """What became of one picture that was sent to the gallery."""
+
+    id: str | None = Field(description="For a duplicate, the id of the record that was there.")
+    status: Literal["created", "duplicate", "rejected"]
+    error: str | None = None
+
+    @classmethod
+    def of(cls, result: "Outcome | RefusalError") -> "Outcome":
+        if isinstance(result, RefusalError):
+            return cls(id=None, status="rejected", error=str(result))
+        return result

@@ -1,0 +1,73 @@
+"""Starting the service: claim the folder and the port, warm the model, load the index, listen."""
+
+import logging
+import signal
+import socket
+import sys
+from contextlib import ExitStack, closing
+
+import uvicorn
+
+from model.runtime.model_file import BUNDLED, read_model_file
+from service.api.app import create_app
+from service.data_folder import DataFolder
+from service.engine import start_engine
+from service.errors import ServiceError
+from service.gallery.gallery import Gallery
+from service.local_servers import LocalServer, announced
+from service.settings import ServerSettings
+
+log = logging.getLogger(__name__)
+
+GRACE_SECONDS = 30
+WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def serve(settings: ServerSettings) -> None:
+    # uvicorn finishes the work in flight and raises the signal again; unwind instead of dying.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    folder = DataFolder(settings.data_dir)
+    with ExitStack() as stack:
+        stack.enter_context(folder.claimed())
+        listener = stack.enter_context(_listen(settings.host, settings.port))
+        key = settings.api_key.get_secret_value() if settings.api_key else folder.api_key()
+        engine = start_engine(
+            read_model_file(settings.model or BUNDLED),
+            settings.device,
+            settings.threads,
+            int8_cache=folder.int8_cache,
+        )
+        log.info("Model %s", engine)
+        gallery = stack.enter_context(closing(Gallery(folder.database, engine)))
+        log.info("Gallery of %s crops in %s", f"{len(engine.index):,}", folder.path)
+        log.info("API key in %s", "PASSERBY_API_KEY" if settings.api_key else folder.key_file)
+
+        local = LocalServer(_url(listener), str(folder.path.resolve()))
+        config = uvicorn.Config(
+            create_app(gallery, [key, local.key]),
+            log_config=None,
+            access_log=False,  # a URL can hold ids, cameras, or a key put there by mistake
+            ws="none",
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )
+        stack.enter_context(announced(local))
+        log.info("Listening on %s (API docs at %s/docs)", local.url, local.url)
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise ServiceError(
+            f"can't listen on {host} port {port}: {error.strerror}. Give another --host or --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    return listener
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = WILDCARDS.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

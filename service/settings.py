@@ -1,0 +1,51 @@
+"""Settings. A command's option wins over PASSERBY_<NAME>, which wins over the default."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from service.errors import ServiceError
+
+Device = Literal["auto", "cpu", "cuda"]
+UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+def _fits_a_header(key: SecretStr) -> SecretStr:
+    text = key.get_secret_value().strip()
+    if not (text and text.isascii() and text.isprintable()):
+        raise ValueError("a key must be printable ASCII")
+    return SecretStr(text)
+
+
+def home() -> Path:
+    return Path("~/.passerby").expanduser()
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PASSERBY_", env_ignore_empty=True)
+
+    api_key: Annotated[SecretStr, AfterValidator(_fits_a_header)] | None = None
+
+    @classmethod
+    def load(cls, **options: Any) -> Self:
+        try:
+            return cls(**{name: value for name, value in options.items() if value is not None})
+        except ValidationError as error:  # its own text would repeat the value, which may be a key
+            faults = (f"the {e['loc'][0]} setting: {e['msg']}" for e in error.errors())
+            raise ServiceError("; ".join(faults)) from None
+
+
+class ServerSettings(Settings):
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    data_dir: UserPath = Field(default_factory=home)
+    model: UserPath | None = None
+    device: Annotated[Device, BeforeValidator(str.lower)] = "auto"
+    threads: int | None = Field(None, ge=1)
+
+
+class ClientSettings(Settings):
+    url: str | None = None
+    data_dir: UserPath | None = None

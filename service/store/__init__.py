@@ -1,0 +1,1 @@
+"""The SQL store, which is the only truth about the gallery."""

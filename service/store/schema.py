@@ -1,0 +1,53 @@
+"""The tables as the newest migration leaves them. A test holds the two together."""
+
+import sqlalchemy as sa
+
+tables = sa.MetaData()
+
+
+def _crop_key() -> sa.Column[int]:
+    return sa.Column(
+        "key", sa.Integer, sa.ForeignKey("crops.key", ondelete="CASCADE"), primary_key=True
+    )
+
+
+crops = sa.Table(
+    "crops",
+    tables,
+    sa.Column("key", sa.Integer, primary_key=True),  # the index's name for a crop; never reused
+    sa.Column("id", sa.Text, nullable=False, unique=True),
+    sa.Column("digest", sa.LargeBinary, nullable=False, unique=True),  # of the pixels
+    sa.Column("camera_id", sa.Text),
+    sa.Column("time", sa.BigInteger, nullable=False),  # microseconds since 1970
+    sa.Column("track_id", sa.Text),
+    sa.Column("label", sa.Text),
+    sa.Column("metadata", sa.JSON, nullable=False),
+    sa.Index("crops_by_camera", "camera_id"),
+    sa.Index("crops_by_time", "time"),
+    sqlite_autoincrement=True,
+)
+
+descriptors = sa.Table(
+    "descriptors",
+    tables,
+    _crop_key(),
+    sa.Column("model", sa.Text, nullable=False),  # the id in its manifest
+    sa.Column("vector", sa.LargeBinary, nullable=False),  # little-endian fp16, as are the stripes
+    sa.Column("stripes", sa.LargeBinary, nullable=False),
+)
+
+images = sa.Table(
+    "images",
+    tables,
+    _crop_key(),
+    sa.Column("media_type", sa.Text, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
+changes = sa.Table(
+    "changes",
+    tables,
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("key", sa.Integer, nullable=False),  # of a crop that was added or deleted
+    sqlite_autoincrement=True,
+)
