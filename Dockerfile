@@ -1,0 +1,41 @@
+# Two targets: `cuda` (the default) and `cpu`. CUDA and cuDNN come as locked wheels and the NVIDIA
+# Container Toolkit supplies the driver, so both start from the same small base.
+
+FROM python:3.11-slim-bookworm AS wheel
+WORKDIR /src
+COPY pyproject.toml README.md LICENSE ./
+COPY model model
+COPY index index
+COPY service service
+RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheels .
+
+FROM python:3.11-slim-bookworm AS base
+RUN useradd --uid 10001 --no-create-home passerby \
+    && install --directory --owner passerby --mode 0700 /data
+ENV HOME=/tmp \
+    PASSERBY_HOST=0.0.0.0 \
+    PASSERBY_PORT=8000 \
+    PASSERBY_DATA_DIR=/data
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=15s --timeout=10s --start-period=120s \
+    CMD ["python", "-c", "import httpx, os; httpx.get(f\"http://127.0.0.1:{os.environ['PASSERBY_PORT']}/readyz\", trust_env=False).raise_for_status()"]
+ENTRYPOINT ["passerby"]
+CMD ["serve"]
+
+FROM base AS cpu
+COPY deploy/cpu.lock /opt/passerby/
+RUN pip install --no-cache-dir --require-hashes --requirement /opt/passerby/cpu.lock
+RUN --mount=from=wheel,source=/wheels,target=/wheels \
+    pip install --no-cache-dir --no-deps /wheels/*.whl
+ENV PASSERBY_DEVICE=cpu
+USER 10001
+
+FROM base AS cuda
+COPY deploy/gpu.lock /opt/passerby/
+RUN pip install --no-cache-dir --require-hashes --requirement /opt/passerby/gpu.lock
+RUN --mount=from=wheel,source=/wheels,target=/wheels \
+    pip install --no-cache-dir --no-deps /wheels/*.whl
+ENV PASSERBY_DEVICE=cuda \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility
+USER 10001

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+
+# `make run` serves on CUDA where a driver answers. That takes an environment of its own: the CPU
+# and GPU builds of ONNX Runtime and FAISS overwrite each other's files.
+SERVING ?= $(shell nvidia-smi -L >/dev/null 2>&1 && echo .venv-gpu || echo .venv)
+
+.PHONY: run install test lint lock
+
+run: $(SERVING)/.serving
+	exec $(SERVING)/bin/passerby serve $(ARGS)
+
+install: .venv/.everything
+
+test: install
+	.venv/bin/pytest $(ARGS)
+
+lint: install
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+	.venv/bin/hadolint Dockerfile
+	.venv/bin/check-jsonschema --builtin-schema vendor.compose-spec docker-compose.yml
+
+LOCK = .venv/bin/uv pip compile pyproject.toml --quiet --generate-hashes --python-version 3.11 \
+	--custom-compile-command "make lock"
+
+lock: install
+	$(LOCK) --extra cpu --universal --output-file deploy/cpu.lock
+	$(LOCK) --extra gpu --python-platform x86_64-manylinux_2_36 --output-file deploy/gpu.lock
+
+.venv/.serving: deploy/cpu.lock
+.venv-gpu/.serving: deploy/gpu.lock
+.venv/.serving .venv-gpu/.serving: pyproject.toml
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --require-hashes --requirement $(filter %.lock,$^)
+	$(@D)/bin/pip install --quiet --no-deps --editable .
+	touch $@
+
+.venv/.everything: .venv/.serving
+	.venv/bin/pip install --quiet --editable ".[cpu,train,dev]" torch==2.13.0
+	touch $@

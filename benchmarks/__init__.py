@@ -1,0 +1,1 @@
+"""Measurements on real data. docs/performance.md holds their figures."""

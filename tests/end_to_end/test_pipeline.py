@@ -1,0 +1,36 @@
+import csv
+import json
+
+import pytest
+
+from examples.draw import OUTFITS
+from tests.calls import find
+from tests.pictures import crop
+from tests.processes import passerby, server
+
+
+def test_train_export_evaluate_serve_and_query(people, tiny_recipe, tmp_path):
+    run, model, data = tmp_path / "run", tmp_path / "run" / "model.onnx", tmp_path / "data"
+    passerby("train", people, "--recipe", tiny_recipe, "--out", run, "--budget", "1h30m")
+    with (run / "curves.csv").open() as file:
+        losses = [float(row["identity"]) for row in csv.DictReader(file)]
+    assert losses[-1] < 0.7 * losses[0]
+
+    passerby("export", run)
+    figures = json.loads(passerby("evaluate", people, "--model", model, "--json").stdout)
+    assert figures["plain"]["queries"] == 12
+    assert figures["plain"]["mean_ap"] > 80
+
+    with server(data, "--model", model) as running:
+        passerby("ingest", people, "--subfolders", "label")
+        for name in OUTFITS:
+            assert find(running.http, crop(name, 99))[0]["label"] == name
+    assert "another model" in passerby("serve", "--port", 0, "--data-dir", data, status=1).stderr
+
+
+@pytest.mark.market
+def test_the_bundled_model_on_market_1501(market):
+    figures = json.loads(passerby("evaluate", market, "--rerank", "--json", timeout=3600).stdout)
+    assert figures["plain"]["cmc"][0] >= 91
+    assert figures["plain"]["mean_ap"] >= 80
+    assert figures["reranked"]["mean_ap"] >= figures["plain"]["mean_ap"] + 5

@@ -1,0 +1,110 @@
+"""One suite for every engine, against brute force."""
+
+import faiss
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from index.descriptors import unit
+from index.faiss_cpu import CpuIndex
+from index.faiss_gpu import GpuIndex, NoGpuError
+from index.protocol import Entries, Filter
+
+SIZE = 16
+CAMERAS = ["a", "b", "c", None]
+
+
+class LimitedFlat(faiss.IndexFlatIP):
+    """Real FAISS, held to what a flat GPU index can do."""
+
+    remove_ids = None
+
+    def search(self, vectors, k):
+        assert 0 < k <= 16
+        return super().search(vectors, k)
+
+
+def on_cuda():
+    try:
+        return GpuIndex.on_cuda(SIZE)
+    except NoGpuError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(
+    params=[
+        pytest.param(lambda: CpuIndex(SIZE), id="cpu"),
+        pytest.param(lambda: GpuIndex(lambda: LimitedFlat(SIZE), 50, max_k=16), id="gpu logic"),
+        pytest.param(on_cuda, id="gpu", marks=pytest.mark.gpu),
+    ]
+)
+def new_index(request):
+    request.param()
+    return request.param
+
+
+def random_entries(rng, start, count):
+    return Entries(
+        keys=7 * np.arange(start, start + count),
+        vectors=unit(rng.normal(size=(count, SIZE))),
+        cameras=[CAMERAS[i] for i in rng.integers(0, 4, count)],
+        times=rng.integers(0, 100, count),
+    )
+
+
+def passes(where, camera, time):
+    return (
+        (not where.cameras or camera in where.cameras)
+        and camera not in where.excluded_cameras
+        and (where.since is None or time >= where.since)
+        and (where.until is None or time <= where.until)
+    )
+
+
+names = st.frozensets(st.sampled_from(["a", "b", "unknown"]))
+times = st.none() | st.integers(0, 100)
+rounds = st.tuples(st.integers(0, 120), st.sampled_from([0, 0.2, 0.7, 1]))
+
+
+@given(
+    st.lists(rounds, max_size=4), st.builds(Filter, names, names, times, times), st.integers(1, 60)
+)
+def test_search_agrees_with_brute_force_after_adds_and_deletions(new_index, history, where, count):
+    rng, index, kept, start = np.random.default_rng(count), new_index(), {}, 0
+    for added, deleted_share in history:
+        new = random_entries(rng, start, added)
+        start += added
+        index.add(new)
+        kept |= zip(
+            new.keys.tolist(), zip(new.vectors, new.cameras, new.times, strict=True), strict=True
+        )
+        gone = [key for key in kept if rng.random() < deleted_share]
+        index.remove(np.array([*gone, -5]))
+        kept = {key: row for key, row in kept.items() if key not in gone}
+
+        query = unit(rng.normal(size=SIZE))
+        for asked in (where, Filter()):
+            scores = {key: row[0] @ query for key, row in kept.items() if passes(asked, *row[1:])}
+            found = index.nearest(query, count, asked).tolist()
+            best = sorted(scores.values(), reverse=True)[:count]
+            assert [scores[key] for key in found] == pytest.approx(best, abs=2e-3)
+            assert len(set(found)) == len(found)
+        assert len(index) == len(kept)
+
+
+def test_a_filter_finds_its_few_crops_behind_thousands_of_nearer_ones(new_index):
+    index, query = new_index(), np.eye(SIZE, dtype=np.float32)[0]
+    vectors = np.array([query] * 3000 + [-query] * 3)
+    index.add(Entries(np.arange(3003), vectors, ["near"] * 3000 + ["far"] * 3, np.zeros(3003, int)))
+    assert sorted(index.nearest(query, 10, Filter(frozenset({"far"})))) == [3000, 3001, 3002]
+    assert len(index.nearest(query, 1000, Filter())) == 1000
+
+
+def test_an_empty_index_finds_nothing(new_index):
+    assert new_index().nearest(unit(np.ones(SIZE)), 5, Filter()).tolist() == []
+
+
+def test_nan_cannot_be_added():
+    with pytest.raises(ValueError, match="finite"):
+        Entries(np.array([1]), np.full((1, SIZE), np.nan, np.float32), [None], np.array([0]))

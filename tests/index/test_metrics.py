@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+
+from index.metrics import Labels, accuracy
+
+
+def labels(people, cameras):
+    return Labels(np.array(list(people)), np.array(list(cameras)))
+
+
+GALLERY = labels("abaab", "12232")
+
+
+def test_a_case_worked_by_hand():
+    # a: row 0 is its own camera's, so the hits are 2nd and 3rd. b: 1st and 5th. z: not there.
+    rankings = map(np.array, ([0, 1, 2, 3, 4], [4, 0, 2, 3, 1], [0, 1, 2, 3, 4]))
+    result = accuracy(rankings, labels("abz", "131"), GALLERY)
+    assert result.queries == 2
+    assert result.cmc[:3] == (50, 100, 100)
+    assert result.mean_ap == pytest.approx(100 * ((1 / 2 + 2 / 3) / 2 + (1 + 2 / 5) / 2) / 2)
+    assert result.mean_inp == pytest.approx(100 * (2 / 3 + 2 / 5) / 2)
+
+
+def test_a_match_left_out_of_a_ranking_is_missed():
+    result = accuracy([np.array([2, 1]), np.array([0])], labels("ab", "13"), GALLERY)
+    assert (result.cmc[-1], result.mean_ap, result.mean_inp) == (50, 25, 0)

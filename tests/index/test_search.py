@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from index import reranking
+from index.alignment import stripe_similarities
+from index.descriptors import Descriptors, unit
+from index.faiss_cpu import CpuIndex
+from index.metrics import Labels, accuracy
+from index.protocol import Filter
+from service.evaluation import Trial
+
+
+def crowd(people, crops, noise, seed=0):
+    """A query for each person, and a gallery with `crops` of each."""
+    rng = np.random.default_rng(seed)
+    who = np.tile(np.arange(people), crops + 1)
+    vectors = unit(rng.normal(size=(people, 48))[who] + noise * rng.normal(size=(len(who), 48)))
+    everyone = Descriptors(vectors, unit(vectors.reshape(-1, 8, 6)))
+    trial = Trial.on(CpuIndex(48), everyone[:people], everyone[people:], stripe_share=0.1)
+    names = who.astype(str)
+    queries = Labels(names[:people], np.full(people, "1"))
+    return trial, queries, Labels(names[people:], np.full(people * crops, "2"))
+
+
+def test_alignment_forgives_a_crop_that_slid():
+    body = np.eye(16, dtype=np.float32)
+    same, slid, shuffled, other = stripe_similarities(
+        body[:8], np.stack([body[:8], body[1:9], body[:8][::-1], body[8:]])
+    )
+    assert (same, other) == pytest.approx((1, 0), abs=1e-3)
+    assert slid > 0.8 > 0.3 > shuffled
+
+
+def test_stripes_reorder_the_shortlist():
+    body = np.eye(16, dtype=np.float32)
+    query = Descriptors(body[:1], body[None, :8])
+    gallery = Descriptors(unit(body[0] + [[0.1], [0.2]] * body[1]), np.stack([body[8:], body[:8]]))
+    for share, order in ((0, [0, 1]), (0.3, [1, 0])):
+        searcher = Trial.on(CpuIndex(16), query, gallery, share).searcher
+        assert searcher.search(query, 2, Filter(), rerank=False).keys.tolist() == order
+
+
+@given(st.integers(0, 99), st.integers(2, 60))
+def test_jaccard_agrees_with_the_papers_sets(seed, count):
+    points = unit(np.random.default_rng(seed).normal(size=(count, 5)))
+    distances = np.maximum(1 - points @ points.T, 0)
+    order = np.argsort(distances, axis=1)
+
+    def reciprocal(i, k):
+        return {j for j in order[i, : k + 1] if i in order[j, : k + 1]}
+
+    encoded = np.zeros((count, count))
+    for i in range(count):
+        core = reciprocal(i, 20)
+        halves = [reciprocal(j, 10) for j in core]
+        members = list(core.union(*(h for h in halves if 3 * len(h & core) > 2 * len(h))))
+        encoded[i, members] = np.exp(-distances[i, members]) / np.exp(-distances[i, members]).sum()
+    encoded = encoded[order[:, :6]].mean(axis=1)
+    expected = np.minimum(encoded, encoded[0]).sum(axis=1) / np.maximum(encoded, encoded[0]).sum(
+        axis=1
+    )
+    assert reranking.jaccard_similarities(distances, order) == pytest.approx(expected, abs=1e-4)
+
+
+def measured(trial, queries, gallery, rerank):
+    return accuracy(trial.rankings(rerank, lambda _: None), queries, gallery)
+
+
+def test_reranking_helps_where_people_have_many_crops():
+    scene = crowd(people=40, crops=15, noise=1.1)
+    assert measured(*scene, True).mean_ap > measured(*scene, False).mean_ap + 5
+
+
+@given(st.integers(1, 30), st.integers(1, 40), st.booleans())
+def test_any_gallery_gives_finite_scores_best_first(size, top_k, rerank):
+    trial, _, _ = crowd(people=2, crops=size, noise=size % 2)  # with no noise, crops are copies
+    ranking = trial.searcher.search(trial.queries[:1], top_k, Filter(), rerank)
+    assert len(set(ranking.keys)) == min(top_k, 2 * size)
+    assert (np.diff(ranking.scores) <= 0).all()
+    assert (np.abs(ranking.scores) <= 1 + 1e-6).all()

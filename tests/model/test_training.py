@@ -1,0 +1,201 @@
+import csv
+import itertools
+import math
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from model.datasets.layouts import read_training_set
+from model.datasets.samples import Sample
+from model.errors import ModelError
+from model.export.reference import CheckpointEmbedder
+from model.network.three_branch import ThreeBranchNetwork
+from model.runtime.pictures import to_pixels
+from model.training import losses
+from model.training.augmentation import augment, reframe
+from model.training.checkpoint import load_checkpoint
+from model.training.crops import Crops, hold_out
+from model.training.recipe import Augmentation, Schedule, load_recipe
+from model.training.run import Run
+from model.training.sampler import Sampler
+from model.training.schedule import rate_factor
+from model.training.start import load_start
+from model.training.validation import mean_average_precision
+from tests.pictures import draw_people, drawn
+
+
+@pytest.fixture
+def start_run(people, tiny_recipe, tmp_path):
+    def start(folder="run", epochs=2, budget=None, data=people, **changes):
+        recipe = load_recipe(str(tiny_recipe))
+        recipe = replace(recipe, schedule=replace(recipe.schedule, epochs=epochs), **changes)
+        samples = read_training_set(data)
+        return Run(recipe, "drawn", samples, tmp_path / folder, torch.device("cpu"), budget)
+
+    return start
+
+
+def same_weights(a, b):
+    return all(torch.equal(t, b.network.weights()[name]) for name, t in a.network.weights().items())
+
+
+def test_triplet_mining_and_loss_by_hand():
+    points = torch.tensor([[0.0], [1], [4], [5], [7], [20]])
+    distances = losses.pairwise_distances(points)
+    positive, negative, nearest = losses.mine(distances, torch.tensor([0, 0, 0, 1, 1, 1]))
+    assert positive.tolist() == [2, 2, 0, 5, 5, 3]
+    assert negative.tolist() == [3, 3, 3, 2, 2, 2]
+    assert nearest.tolist() == [1, 0, 1, 4, 3, 4]
+    far, near = torch.tensor([4.0, 1]), torch.tensor([1.0, 3])
+    assert losses.triplet(far, near, 0.3) == pytest.approx(3.3 / 2)
+    soft = (math.log1p(math.exp(3)) + math.log1p(math.exp(-2))) / 2
+    assert losses.triplet(far, near, 0) == pytest.approx(soft)
+
+
+@given(st.lists(st.integers(1, 9), min_size=2, max_size=12), st.integers(0, 99), st.booleans())
+def test_a_batch_is_p_people_by_k_crops_from_several_cameras(counts, seed, lookalikes):
+    rng = np.random.default_rng(seed)
+    people = rng.permutation(np.repeat(np.arange(len(counts)), counts))
+    cameras = rng.integers(0, 3, len(people))
+    centres = rng.normal(size=(len(counts), 4)) if lookalikes else None
+    batch = Sampler(people, cameras, p=5, k=4).batch(rng, centres).reshape(-1, 4)
+    assert len(set(people[batch[:, 0]])) == len(batch) == min(5, len(counts))
+    for rows in batch:
+        (person,) = set(people[rows])
+        assert len(set(rows)) == min(4, counts[person])
+        assert set(cameras[rows]) == set(cameras[people == person])
+
+
+def test_a_shrunk_crop_lands_in_the_box_that_is_reported():
+    torch.manual_seed(0)
+    images = torch.zeros(16, 3, 200, 100)
+    images[:8] = 1  # these get the black ones as backgrounds
+    moved, boxes = reframe(images, loose_rate=1)
+    for image, box in zip(moved[:8], boxes, strict=False):
+        rows, columns = torch.nonzero(image[0] > 0.5).T
+        seen = [columns.min() / 100, rows.min() / 200, columns.max() / 100, rows.max() / 200]
+        assert box.tolist() == pytest.approx(seen, abs=0.02)
+
+
+def test_augmentation_changes_each_crop_its_own_way():
+    torch.manual_seed(0)
+    pixels = torch.tensor(to_pixels(drawn(), 56, 28)).expand(8, -1, -1, -1)
+    changed, _ = augment(pixels, Augmentation(0.5, 0.5, 0.5, 0.5))
+    assert changed.shape == pixels.shape
+    assert 0 <= changed.min() < changed.max() <= 255
+    assert len(changed.flatten(1).unique(dim=0)) == 8
+
+
+def test_the_rate_warms_up_then_falls():
+    cosine = Schedule(1, 1, 1, 0, warm_up=0.2)
+    assert [rate_factor(cosine, p) for p in (0.2, 0.6, 1)] == pytest.approx([1, 0.5, 0])
+    assert rate_factor(cosine, 0) < 0.1
+    stepped = replace(cosine, drops=(0.4, 0.7))
+    assert [rate_factor(stepped, p) for p in (0.3, 0.5, 0.9)] == pytest.approx([1, 0.1, 0.01])
+
+
+def test_validation_map_by_hand():
+    crops = Crops(torch.empty(3), torch.tensor([0, 0, 1]), torch.tensor([0, 1, 0]))
+    scores = torch.tensor([[1, 0.2, 0.5], [0.2, 1, 0.1], [0.5, 0.1, 1]])
+    assert mean_average_precision(scores, crops) == pytest.approx(75)
+
+
+def test_held_out_people_are_not_trained_on(tmp_path):
+    samples = [Sample(tmp_path / f"{n}", f"person {n // 2}", None) for n in range(200)]
+    training, held_out = hold_out(samples, 0.1)
+    assert (len(training), len(held_out)) == (180, 20)
+    assert not {s.person for s in training} & {s.person for s in held_out}
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one_does(start_run):
+    whole = start_run("whole")
+    list(whole.steps())
+    stopped = start_run("stopped")
+    list(itertools.islice(stopped.steps(), 2))
+    stopped.save()
+    resumed = start_run("stopped")
+    assert len(list(resumed.steps())) == whole.history.steps - 2
+    assert same_weights(whole, resumed)
+    other = start_run("other", seed=1)
+    list(other.steps())
+    assert not same_weights(whole, other)
+
+
+def test_a_folder_with_another_run_is_not_overwritten(start_run):
+    start_run().save()
+    with pytest.raises(ModelError, match="other recipe"):
+        start_run(seed=1)
+
+
+def test_the_budget_ends_a_run_with_a_finished_checkpoint(start_run):
+    run = start_run(epochs=10**6, budget=0.3)
+    assert list(run.steps())[-1].progress == 1
+    assert load_checkpoint(run.folder).history.finished
+
+
+def test_branches_are_weighed_on_held_out_people(start_run, tmp_path):
+    data = draw_people(tmp_path / "data", crops=1)
+    for person in list(data.iterdir()):
+        (data / f"{person.name}-twin").mkdir()
+        for path in person.rglob("*.png"):
+            (data / f"{person.name}-twin" / path.name).write_bytes(path.read_bytes())
+    run = start_run(data=data, validation=0.5)
+    list(run.steps())
+    with (run.folder / "curves.csv").open() as file:
+        curves = list(csv.DictReader(file))
+    assert [float(row["epoch"]) for row in curves] == [1, 2]
+    assert 0 < float(curves[-1]["validation_map"]) <= 100
+    assert 0 < load_checkpoint(run.folder).history.validation_map <= 100
+
+
+def test_fine_tuning_starts_from_the_bundled_models_descriptors(embedder):
+    recipe = load_recipe("fine-tune")
+    network = ThreeBranchNetwork(recipe.network).eval()
+    load_start(network, recipe.start)
+    pixels = to_pixels(drawn(), recipe.network.height, recipe.network.width)[None]
+    with torch.no_grad():
+        vectors, _, _ = network.describe(torch.tensor(pixels))
+    assert vectors[0].numpy() @ embedder.embed(pixels).vectors[0] > 0.98
+
+
+def test_weights_of_another_network_are_refused(start_run):
+    with pytest.raises(ModelError, match="don't fit"):
+        start_run(start="bundled")
+
+
+def test_a_manifest_holds_no_local_path(start_run, tmp_path):
+    start_run("first").save()
+    start_run("second", start=str(tmp_path / "first")).save()
+    manifest = CheckpointEmbedder(load_checkpoint(tmp_path / "second"), "second").manifest
+    assert manifest.training["recipe"]["start"] == "first"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("epochs = 10", "epoch = 10", "unknown key schedule.epoch"),
+        ("epochs = 10", "", "schedule.epochs is missing"),
+        ("epochs = 10", 'epochs = "10"', "schedule.epochs must be of type int"),
+        ('"dinov2-small"', '"vgg"', "network.backbone must be one of"),
+        ("crops = 3", "crops = 1", "at least 2"),
+        ("3e-3", "nan", "schedule.head_rate"),
+        ("[batches]", "[batches", "line"),
+    ],
+)
+def test_a_bad_recipe_names_its_fault(tiny_recipe, tmp_path, old, new, cause):
+    (tmp_path / "bad.toml").write_text(tiny_recipe.read_text().replace(old, new))
+    with pytest.raises(ModelError, match=cause):
+        load_recipe(str(tmp_path / "bad.toml"))
+
+
+def test_training_imports_no_serving_library():
+    code = "import sys, service.cli.main, model.training.run; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "torch" in loaded
+    assert not {"onnx", "onnxruntime", "faiss", "fastapi", "pydantic", "httpx"} & set(loaded)
