@@ -2,7 +2,7 @@
 
 Its known figures check both. Needs `pip install openvino`.
 
-python -m benchmarks.peer FOLDER MODEL.xml
+python -m benchmarks.peer FOLDER MODEL.xml [--changed-cameras]
 """
 
 import sys
@@ -14,22 +14,24 @@ from index.descriptors import Floats, unit
 from index.metrics import accuracy
 from model.datasets.layouts import read_test_set
 from model.datasets.samples import Sample
-from model.runtime.pictures import read_pixels
+from model.runtime.resizing import to_pixels
 from service.cli.terminal import print_table
-from service.evaluation import labels_of
+from service.evaluation import crop_of, labels_of
 
 # Importing OpenVINO's converter would start its telemetry; only the runtime is needed.
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
 
 
-def main(folder: str, xml: str) -> None:
+def main(folder: str, xml: str, option: str = "") -> None:
     import openvino
 
     settings = {"INFERENCE_PRECISION_HINT": "f32"}
     network = openvino.Core().compile_model(xml, "CPU", settings)
 
     def describe(samples: list[Sample]) -> Floats:
-        crops = (read_pixels(sample.path, 256, 128, "bilinear") for sample in samples)
+        crops = (
+            to_pixels(crop_of(sample, bool(option)), 256, 128, "bilinear") for sample in samples
+        )
         bgr = (crop[None, :, :, ::-1].transpose(0, 3, 1, 2).astype(np.float32) for crop in crops)
         return unit(np.stack([network(crop)[0].ravel() for crop in bgr]))
 
@@ -40,6 +42,6 @@ def main(folder: str, xml: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) < 3 or sys.argv[3:] not in ([], ["--changed-cameras"]):
         sys.exit(__doc__)
     main(*sys.argv[1:])

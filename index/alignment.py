@@ -4,9 +4,18 @@ import math
 
 import numpy as np
 
-from index.descriptors import Floats
+from index.descriptors import Descriptors, Floats
 
 UNRELATED_COST = math.tanh(math.sqrt(2) / 2)  # of two stripes at right angles
+
+
+def aligned_scores(query: Descriptors, gallery: Descriptors, stripe_share: float) -> Floats:
+    """One query against N crops: the vectors' cosine, mixed with the stripes' similarity."""
+    scores = gallery.vectors @ query.vectors[0]
+    if stripe_share:
+        stripes = stripe_similarities(query.stripes[0], gallery.stripes)
+        scores = (1 - stripe_share) * scores + stripe_share * stripes
+    return np.asarray(scores.clip(-1, 1), np.float32)
 
 
 def aligned_distances(query: Floats, gallery: Floats) -> Floats:

@@ -43,6 +43,10 @@ class CpuIndex:
             keys: Keys = self._rows.keys[found[found >= 0]]
             return keys
 
+    def sample(self, count: int) -> Floats:
+        with self._lock:
+            return self._vectors.reconstruct_batch(self._rows.spread(count))
+
 
 def _selector(mask: Mask) -> faiss.IDSelector:
     return faiss.IDSelectorBitmap(np.packbits(mask, bitorder="little"))

@@ -30,11 +30,12 @@ class GpuIndex:
 
     def __init__(
         self,
+        size: int,
         new_segment: Callable[[], faiss.Index],
         segment_rows: int = SEGMENT_ROWS,
         max_k: int = MAX_K,
     ) -> None:
-        self._new_segment = new_segment
+        self._size, self._new_segment = size, new_segment
         self._segment_rows, self._max_k = segment_rows, max_k
         self._segments: list[faiss.Index] = []  # all full, but for the last
         self._rows = Rows()
@@ -56,7 +57,7 @@ class GpuIndex:
             trial.search(np.eye(1, size, dtype=np.float32), 1)
         except RuntimeError as error:
             raise NoGpuError(f"FAISS can't search on the GPU: {error}") from None
-        return cls(lambda: faiss.GpuIndexFlatIP(resources, size, config))
+        return cls(size, lambda: faiss.GpuIndexFlatIP(resources, size, config))
 
     def __len__(self) -> int:
         return int(np.count_nonzero(self._rows.alive))
@@ -86,6 +87,14 @@ class GpuIndex:
                     rows.append(found[1] + number * self._segment_rows)
             best = np.argsort(-np.concatenate(scores), kind="stable")[:count]
             return self._rows.keys[np.concatenate(rows)[best]]
+
+    def sample(self, count: int) -> Floats:
+        with self._lock:
+            numbers, rows = np.divmod(self._rows.spread(count), self._segment_rows)
+            parts = [
+                self._segments[n].reconstruct_batch(rows[numbers == n]) for n in np.unique(numbers)
+            ]
+            return np.concatenate([np.empty((0, self._size), np.float32), *parts])
 
     def _search(
         self, segment: faiss.Index, vector: Floats, count: int, passing: Mask

@@ -43,3 +43,6 @@ class Index(Protocol):
 
     def nearest(self, vector: Floats, count: int, where: Filter) -> Keys:
         """The `count` keys of highest cosine among all that pass the filter, best first."""
+
+    def sample(self, count: int) -> Floats:
+        """Up to `count` vectors from all over the index: the same ones, until it changes."""

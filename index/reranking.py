@@ -11,6 +11,7 @@ from index.descriptors import Floats, Keys, Mask
 GRAPH_SIZE = 400
 K1, K2 = 20, 6
 JACCARD_SHARE = 0.7
+FADE = {0.12: 0, 0.22: 1, 0.62: 1, 0.74: 0}  # see `clustering`; chosen on validation identities
 
 
 def rerank(query: Floats, vectors: Floats, scores: Floats) -> Floats:
@@ -23,8 +24,24 @@ def rerank(query: Floats, vectors: Floats, scores: Floats) -> Floats:
 
     shared = np.zeros_like(scores)
     shared[:GRAPH_SIZE] = jaccard_similarities(distances, neighbours)[1:]
-    share = JACCARD_SHARE
+    share = JACCARD_SHARE * clustering(distances, neighbours)
     return np.asarray((1 - share) * scores + share * shared, np.float32)
+
+
+def clustering(distances: Floats, neighbours: Keys) -> float:
+    """1 where the people near point 0 have many crops each, fading to 0 where they have few.
+
+    With a crop or two a person, neighbours are strangers, and sharing them is evidence of nothing.
+    It shows in a point's K2-th neighbour being hardly nearer than one far down its list.
+    Where it is nearer by far, the neighbours are near copies from one track, which add nothing.
+    """
+    far = min(10 * K2, len(neighbours) // 4)
+    if far <= K2:
+        return 0
+    members = neighbours[0, : 5 * K1]
+    near, distant = (distances[members, neighbours[members, k]] for k in (K2, far))
+    ratio = np.median((near + 1e-6) / (distant + 1e-6))
+    return float(np.interp(ratio, list(FADE), list(FADE.values())))
 
 
 def jaccard_similarities(distances: Floats, neighbours: Keys) -> Floats:

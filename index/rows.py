@@ -5,6 +5,7 @@ import numpy as np
 from index.descriptors import Keys, Mask
 from index.protocol import Entries, Filter
 
+GOLDEN = (5**0.5 - 1) / 2
 COLUMNS = np.dtype([("key", "i8"), ("time", "i8"), ("camera", "i4"), ("alive", "?")], align=True)
 
 
@@ -43,6 +44,13 @@ class Rows:
 
     def compact(self) -> None:
         self._buffer = self._table = self._table[self.alive]
+
+    def spread(self, count: int) -> Keys:
+        """Up to `count` living rows, in order. Golden-ratio steps match no camera's rhythm."""
+        living = np.flatnonzero(self.alive)
+        if len(living) <= count:
+            return living
+        return living[np.unique((np.arange(count) * GOLDEN % 1 * len(living)).astype(int))]
 
     def passing(self, where: Filter) -> Mask:
         mask = self.alive.copy()

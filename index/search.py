@@ -6,40 +6,54 @@ from dataclasses import dataclass
 import numpy as np
 
 from index import reranking
-from index.alignment import stripe_similarities
-from index.descriptors import Descriptors, Floats, Keys
+from index.alignment import aligned_scores
+from index.descriptors import Descriptors, Floats, Keys, Mask
 from index.protocol import Filter, Index
+from index.verdict import BACKGROUND, Calibration
 
 SHORTLIST = 128
 MAX_TOP_K = 1000
+
+Fetch = Callable[[Keys], tuple[Keys, Descriptors]]  # leaves out keys deleted meanwhile
 
 
 @dataclass(frozen=True)
 class Ranking:
     keys: Keys  # best first
     scores: Floats  # 1 for the same picture, about 0 for a stranger
+    verdicts: Mask | None  # None without a calibration
 
 
 @dataclass(frozen=True)
 class Searcher:
     index: Index
-    fetch: Callable[[Keys], tuple[Keys, Descriptors]]  # leaves out keys deleted meanwhile
+    fetch: Fetch
     stripe_share: float
+    calibration: Calibration | None = None
 
     def search(self, query: Descriptors, top_k: int, where: Filter, rerank: bool) -> Ranking:
         """`query` holds one or more pictures of one person."""
         query = query.combined()
+        (vector,) = query.vectors
         size = max(top_k, reranking.GRAPH_SIZE if rerank else SHORTLIST)
-        keys, shortlist = self.fetch(self.index.nearest(query.vectors[0], size, where))
-        scores = self.align(query, shortlist)
-        if rerank:
-            scores = reranking.rerank(query.vectors[0], shortlist.vectors, scores)
+        keys, shortlist = self.fetch(self.index.nearest(vector, size, where))
+        aligned = aligned_scores(query, shortlist, self.stripe_share)
+        scores = reranking.rerank(vector, shortlist.vectors, aligned) if rerank else aligned
         best = np.lexsort((keys, -scores))[:top_k]
-        return Ranking(keys[best], scores[best])
+        return Ranking(keys[best], scores[best], self._judge(vector, aligned[best]))
 
-    def align(self, query: Descriptors, shortlist: Descriptors) -> Floats:
-        """The vectors' cosine, mixed with the similarity of the aligned stripes."""
-        cosines = shortlist.vectors @ query.vectors[0]
-        stripes = stripe_similarities(query.stripes[0], shortlist.stripes)
-        scores = (1 - self.stripe_share) * cosines + self.stripe_share * stripes
-        return np.asarray(scores.clip(-1, 1), np.float32)
+    def compare(self, a: Descriptors, b: Descriptors) -> tuple[float, bool | None]:
+        """The score and verdict of one pair, the same either way round."""
+        score = float(
+            np.mean([aligned_scores(*pair, self.stripe_share) for pair in ((a, b), (b, a))])
+        )
+        if self.calibration is None:
+            return score, None
+        return score, score > self.calibration.threshold(np.empty(0, np.float32), size=1)
+
+    def _judge(self, vector: Floats, aligned: Floats) -> Mask | None:
+        """Against the whole gallery, so that neither filters nor re-ranking change a verdict."""
+        if self.calibration is None:
+            return None
+        background = self.index.sample(BACKGROUND) @ vector
+        return aligned > self.calibration.threshold(background, len(self.index))

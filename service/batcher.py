@@ -9,7 +9,7 @@ import numpy as np
 
 from index.descriptors import Descriptors
 from model.runtime.embedder import Embedder
-from model.runtime.pictures import Pixels
+from model.runtime.resizing import Pixels
 
 
 class Piece(NamedTuple):

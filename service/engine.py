@@ -8,6 +8,8 @@ from threadpoolctl import threadpool_limits
 from index.faiss_cpu import CpuIndex
 from index.faiss_gpu import GpuIndex, NoGpuError
 from index.protocol import Index
+from index.search import Fetch, Searcher
+from index.verdict import Calibration
 from model.errors import ModelError
 from model.runtime.cores import usable_cores
 from model.runtime.embedder import CpuEmbedder, CudaEmbedder, Embedder
@@ -20,6 +22,11 @@ class Engine:
     embedder: Embedder
     index: Index
     reason: str
+
+    def searcher(self, fetch: Fetch) -> Searcher:
+        manifest = self.embedder.manifest
+        calibration = Calibration(**manifest.calibration) if manifest.calibration else None
+        return Searcher(self.index, fetch, manifest.stripe_share, calibration)
 
     def __str__(self) -> str:
         embedder = self.embedder

@@ -4,14 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from index.descriptors import Descriptors, Keys
-from index.metrics import Accuracy, Labels, accuracy
+from index.metrics import Labels, Result, grade
 from index.protocol import Entries, Filter, Index
-from index.search import MAX_TOP_K, Searcher
-from model.datasets.samples import Sample
+from index.search import MAX_TOP_K, Fetch, Searcher
+from model.datasets.changed_cameras import change
+from model.datasets.samples import DISTRACTOR, Sample
 from model.runtime.embedder import Embedder
-from model.runtime.pictures import read_pixels
+from model.runtime.pictures import read_crop
+from model.runtime.resizing import to_pixels
+from service.engine import Engine
 from service.errors import ServiceError
 
 CHUNK = 128
@@ -23,56 +27,84 @@ def labels_of(samples: Sequence[Sample]) -> Labels:
     return Labels(np.array([s.person for s in samples]), np.array([s.view for s in samples]))
 
 
-def check_test_set(queries: Sequence[Sample], gallery: Sequence[Sample]) -> None:
-    views: dict[str, set[str]] = {}
-    for sample in gallery:
-        views.setdefault(sample.person, set()).add(sample.view)
-    if not any(views.get(query.person, set()) - {query.view} for query in queries):
-        raise ServiceError(
-            "nothing to measure: no query's person is in the gallery from another camera"
-        )
+@dataclass(frozen=True)
+class TestSet:
+    queries: list[Sample]
+    gallery: list[Sample]
+    changed: bool = False  # see `model.datasets.changed_cameras`
+
+    def __post_init__(self) -> None:
+        views: dict[str, set[str]] = {}
+        for sample in self.gallery:
+            views.setdefault(sample.person, set()).add(sample.view)
+        named = (query for query in self.queries if query.person != DISTRACTOR)
+        if not any(views.get(query.person, set()) - {query.view} for query in named):
+            raise ServiceError(
+                "nothing to measure: no query's person is in the gallery from another camera"
+            )
 
 
-def describe(embedder: Embedder, samples: Sequence[Sample], advance: Advance) -> Descriptors:
+def crop_of(sample: Sample, changed: bool) -> Image.Image:
+    crop = read_crop(sample.path)
+    return change(crop, sample) if changed else crop
+
+
+def describe(
+    embedder: Embedder, samples: Sequence[Sample], advance: Advance, changed: bool = False
+) -> Descriptors:
     manifest, parts = embedder.manifest, []
     for start in range(0, len(samples), CHUNK):
-        paths = [sample.path for sample in samples[start : start + CHUNK]]
-        pixels = [read_pixels(p, manifest.height, manifest.width, manifest.resize) for p in paths]
+        chunk = samples[start : start + CHUNK]
+        crops = (crop_of(sample, changed) for sample in chunk)
+        pixels = [to_pixels(c, manifest.height, manifest.width, manifest.resize) for c in crops]
         outputs = embedder.embed(np.stack(pixels))
         parts.append(Descriptors(outputs.vectors, outputs.stripes))
         if not parts[-1].finite().all():
-            bad = paths[parts[-1].finite().argmin()]
+            bad = chunk[int(parts[-1].finite().argmin())].path
             raise ServiceError(f"the model gives no finite descriptor for {bad}")
-        advance(len(paths))
+        advance(len(chunk))
     return Descriptors.concatenate(parts)
 
 
+def fill(index: Index, gallery: Descriptors) -> Fetch:
+    """Put a gallery that is held in memory into an empty index, with its rows as keys."""
+    rows = np.arange(len(gallery))
+    index.add(Entries(rows, gallery.vectors, [None] * len(rows), np.zeros_like(rows)))
+    return lambda keys: (keys, gallery[keys])
+
+
+def rankings(
+    searcher: Searcher, queries: Descriptors, gallery: Descriptors, rerank: bool, advance: Advance
+) -> Iterator[Keys]:
+    """The longest answer that `/query` gives, then the rest of the gallery by cosine."""
+    for row in range(len(queries)):
+        head = searcher.search(queries[row : row + 1], MAX_TOP_K, Filter(), rerank).keys
+        order = np.argsort(-(gallery.vectors @ queries.vectors[row]))
+        yield np.concatenate([head, order[~np.isin(order, head)]])
+        advance(1)
+
+
 @dataclass(frozen=True)
-class Trial:
-    """A gallery held in memory, and the queries to put to it."""
+class Measurement:
+    model: str
+    precision: str
+    rerank: bool
+    results: list[Result]
 
-    searcher: Searcher
-    queries: Descriptors
-    gallery: Descriptors
+    @property
+    def name(self) -> str:
+        return f"{self.model}, {self.precision}" + (", re-ranked" if self.rerank else "")
 
-    @classmethod
-    def on(
-        cls, index: Index, queries: Descriptors, gallery: Descriptors, stripe_share: float
-    ) -> "Trial":
-        rows = np.arange(len(gallery))
-        index.add(Entries(rows, gallery.vectors, [None] * len(rows), np.zeros_like(rows)))
-        return cls(
-            Searcher(index, lambda keys: (keys, gallery[keys]), stripe_share), queries, gallery
-        )
 
-    def rankings(self, rerank: bool, advance: Advance) -> Iterator[Keys]:
-        """The longest answer that `/query` gives, then the rest of the gallery by cosine."""
-        for row in range(len(self.queries)):
-            query = self.queries[row : row + 1]
-            head = self.searcher.search(query, MAX_TOP_K, Filter(), rerank).keys
-            order = np.argsort(-(self.gallery.vectors @ query.vectors[0]))
-            yield np.concatenate([head, order[~np.isin(order, head)]])
-            advance(1)
-
-    def measure(self, queries: Labels, gallery: Labels, rerank: bool, advance: Advance) -> Accuracy:
-        return accuracy(self.rankings(rerank, advance), queries, gallery)
+def measure(
+    engine: Engine, test: TestSet, modes: Sequence[bool], advance: Advance
+) -> Iterator[Measurement]:
+    """Once for each of `modes`: with re-ranking or without."""
+    embedder = engine.embedder
+    queries = describe(embedder, test.queries, advance, test.changed)
+    gallery = describe(embedder, test.gallery, advance, test.changed)
+    searcher = engine.searcher(fill(engine.index, gallery))
+    for rerank in modes:
+        ranked = rankings(searcher, queries, gallery, rerank, advance)
+        results = grade(ranked, labels_of(test.queries), labels_of(test.gallery))
+        yield Measurement(embedder.manifest.title, embedder.precision, rerank, results)

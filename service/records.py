@@ -1,7 +1,7 @@
 """What is known about a crop, as the store and the API both see it."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from pydantic import BaseModel, Field, computed_field
@@ -34,10 +34,20 @@ class Record(BaseModel):
         return f"/gallery/{quote(self.id, safe='')}/image"
 
 
+Score = Annotated[float, Field(description="1 for the same picture, about 0 for a stranger.")]
+Verdict = Annotated[bool | None, Field(description="Null from a model that is not calibrated.")]
+
+
+class Comparison(BaseModel):
+    score: Score
+    is_match: Verdict
+    model: str
+
+
 class Match(Record):
     rank: int = Field(description="1 for the best.")
-    score: float = Field(description="1 for the same picture, about 0 for a stranger.")
-    is_match: bool | None = Field(description="The verdict; null from a model that gives none.")
+    score: Score
+    is_match: Verdict
 
 
 class Outcome(BaseModel):

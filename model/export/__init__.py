@@ -1,1 +1,1 @@
-"""From a checkpoint to a model file."""
+"""From a checkpoint, or another project's ONNX file, to a model file."""

@@ -10,7 +10,7 @@ from model.network.architecture import STRIPES
 from model.network.three_branch import MAX_VECTOR
 from model.runtime.embedder import Outputs
 from model.runtime.model_file import Manifest
-from model.runtime.pictures import RESIZE, Pixels
+from model.runtime.resizing import RESIZE, Pixels
 from model.training.checkpoint import Checkpoint
 
 

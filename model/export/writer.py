@@ -10,8 +10,8 @@ from model.errors import ModelError
 from model.export.graph import trace
 from model.export.reference import CheckpointEmbedder
 from model.runtime.embedder import CPU, Outputs
-from model.runtime.model_file import INPUT, OUTPUTS, Manifest, ModelFile
-from model.runtime.pictures import Pixels, to_pixels
+from model.runtime.model_file import INPUT, OUTPUTS, Manifest, ModelFile, write_whole
+from model.runtime.resizing import Pixels, to_pixels
 from model.training.checkpoint import Checkpoint
 
 MIN_COSINE = 0.9995  # storing weights as fp16 costs about a hundredth of this allowance
@@ -28,10 +28,7 @@ def export(checkpoint: Checkpoint, path: Path) -> tuple[Manifest, float]:
             f"{path} was not written: its descriptors differ from the checkpoint's "
             f"(cosine {cosine:.5f}, where {MIN_COSINE} is needed)"
         )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(data)
-    partial.replace(path)
+    write_whole(path, data)
     return reference.manifest, cosine
 
 

@@ -1,7 +1,7 @@
 """Pixels in, descriptors out: one Protocol, on the CPU and on CUDA."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -11,9 +11,9 @@ import onnxruntime as ort
 from numpy.typing import NDArray
 
 from model.errors import ModelError
-from model.runtime.model_file import INPUT, OUTPUTS, Manifest, ModelFile
-from model.runtime.pictures import Pixels
-from model.runtime.precision import can_quantize, to_fp16, to_int8
+from model.runtime.model_file import INPUT, Manifest, ModelFile
+from model.runtime.precision import can_halve, can_quantize, to_fp16, to_int8
+from model.runtime.resizing import Pixels
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 CUDA_BATCHES = (1, 8, 32, 128)
@@ -36,6 +36,29 @@ class Embedder(Protocol):
         """`pixels` is (B, height, width, 3). No crop's result depends on the others."""
 
 
+class _Session:
+    """A session that is only ever given a few batch sizes. Making one runs each, to warm it."""
+
+    def __init__(self, session: ort.InferenceSession, manifest: Manifest, sizes: Sequence[int]):
+        self._session = session
+        self._sizes = (manifest.fixed_batch,) if manifest.fixed_batch else sizes
+        self.largest = max(self._sizes)
+        for size in self._sizes:
+            self.run(np.zeros((size, manifest.height, manifest.width, 3), np.uint8))
+
+    def split(self, pixels: Pixels) -> list[Pixels]:
+        return [pixels[at : at + self.largest] for at in range(0, len(pixels), self.largest)]
+
+    def run(self, pixels: Pixels) -> Outputs:
+        count = len(pixels)
+        size = min(size for size in self._sizes if size >= count)
+        padded = np.zeros((size, *pixels.shape[1:]), np.uint8)
+        padded[:count] = pixels
+        vectors, *rest = (part[:count] for part in self._session.run(None, {INPUT: padded}))
+        absent = np.empty((count, 0, 0), np.float32)  # an imported model has only vectors
+        return Outputs(vectors, *(rest or (absent, absent)))
+
+
 class CpuEmbedder:
     """Runs one crop on each thread.
 
@@ -45,68 +68,61 @@ class CpuEmbedder:
 
     device = "cpu"
 
-    def __init__(self, model: ModelFile, threads: int, cache: Path | None = None):
+    def __init__(self, model: ModelFile, threads: int, cache: Path | None = None) -> None:
         self.manifest = model.manifest
-        self.batch_size = 4 * threads
         int8 = can_quantize(model.graph)
         self.precision = "int8" if int8 else "fp32"
-        options = ort.SessionOptions()
+        options = _options()
         options.intra_op_num_threads = 1
         # Without VNNI, products of unsigned and signed bytes saturate; this avoids them there.
         options.add_session_config_entry("session.x64quantprecision", "1")
         graph = _int8_form(model, cache) if int8 else model.graph.SerializeToString()
-        self._session = ort.InferenceSession(graph, options, providers=[CPU])
+        session = ort.InferenceSession(graph, options, providers=[CPU])
+        self._session = _Session(session, self.manifest, sizes=(1,))
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="embed")
-        self.embed(_blank(self.manifest, 1))
+        self.batch_size = max(4, self._session.largest) * threads
 
     def embed(self, pixels: Pixels) -> Outputs:
-        return joined(list(self._pool.map(self._run, pixels[:, None])))
-
-    def _run(self, pixels: Pixels) -> Outputs:
-        return Outputs(*self._session.run(OUTPUTS, {INPUT: pixels}))
+        return _joined(self._pool.map(self._session.run, self._session.split(pixels)))
 
 
 class CudaEmbedder:
     """Pads each batch to one of a few sizes, as every new shape costs cuDNN a search."""
 
     device = "cuda"
-    precision = "fp16"
 
     def __init__(self, model: ModelFile, provider: str = CUDA, sizes: Sequence[int] = CUDA_BATCHES):
         self.manifest = model.manifest
-        self._sizes = sizes
-        self.batch_size = max(sizes)
         if provider not in ort.get_available_providers():
             raise ModelError("this ONNX Runtime is built without CUDA (install the gpu extra)")
         if provider == CUDA:
             ort.preload_dlls()  # finds CUDA and cuDNN where pip put them
-        graph = to_fp16(model.graph).SerializeToString()
+        half = can_halve(model.graph)
+        self.precision = "fp16" if half else "fp32"
+        graph = (to_fp16(model.graph) if half else model.graph).SerializeToString()
         try:
-            self._session = ort.InferenceSession(graph, providers=[provider], enable_fallback=0)
-            for size in sizes:
-                self.embed(_blank(self.manifest, size))
+            session = ort.InferenceSession(
+                graph, _options(), providers=[provider], enable_fallback=0
+            )
+            self._session = _Session(session, self.manifest, sizes)
         except Exception as error:  # its errors share no base class
             raise ModelError(f"ONNX Runtime can't run on CUDA: {error}") from None
-        if self._session.get_providers()[0] != provider:
+        if session.get_providers()[0] != provider:
             raise ModelError("ONNX Runtime could not load CUDA, and fell back to the CPU")
+        self.batch_size = self._session.largest
 
     def embed(self, pixels: Pixels) -> Outputs:
-        starts = range(0, len(pixels), self.batch_size)
-        return joined([self._run(pixels[start : start + self.batch_size]) for start in starts])
-
-    def _run(self, pixels: Pixels) -> Outputs:
-        padded = _blank(self.manifest, min(size for size in self._sizes if size >= len(pixels)))
-        padded[: len(pixels)] = pixels
-        results = self._session.run(OUTPUTS, {INPUT: padded})
-        return Outputs(*(result[: len(pixels)] for result in results))
+        return _joined(map(self._session.run, self._session.split(pixels)))
 
 
-def joined(parts: Sequence[Outputs]) -> Outputs:
+def _options() -> ort.SessionOptions:
+    options = ort.SessionOptions()
+    options.log_severity_level = 3  # errors; its warnings are advice to a graph's authors
+    return options
+
+
+def _joined(parts: Iterable[Outputs]) -> Outputs:
     return Outputs(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-
-
-def _blank(manifest: Manifest, count: int) -> Pixels:
-    return np.zeros((count, manifest.height, manifest.width, 3), np.uint8)
 
 
 def _int8_form(model: ModelFile, cache: Path | None) -> bytes:

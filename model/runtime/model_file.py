@@ -9,7 +9,7 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from model.errors import ModelError
-from model.runtime.pictures import ResizeFilter
+from model.runtime.resizing import ResizeFilter
 
 FORMAT = 1
 BUNDLED = Path(__file__).parents[1] / "weights" / "passerby-dinov2-small.onnx"
@@ -28,8 +28,10 @@ class Manifest:
     width: int
     resize: ResizeFilter
     vector_size: int
-    stripe_shape: tuple[int, int]
+    stripe_shape: tuple[int, int]  # (0, 0) for a model without stripes
     stripe_share: float  # of a match's score
+    calibration: dict[str, float] | None = None  # without one there is no verdict
+    fixed_batch: int | None = None  # the only batch size that an imported graph takes
     training: dict[str, Any] = field(default_factory=dict)  # recipe, data, steps and figures
     format: int = FORMAT
 
@@ -49,6 +51,13 @@ class ModelFile:
         return data
 
 
+def write_whole(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(data)
+    partial.replace(path)
+
+
 def read_model_file(path: Path) -> ModelFile:
     try:
         graph = onnx.load_model_from_string(path.read_bytes())
@@ -58,7 +67,7 @@ def read_model_file(path: Path) -> ModelFile:
         raise ModelError(f"{path} is not an ONNX file; `passerby export` makes one") from None
     properties = {entry.key: entry.value for entry in graph.metadata_props}
     if MANIFEST_KEY not in properties:
-        raise ModelError(f"{path} has no Passerby manifest; `passerby export` writes one")
+        raise ModelError(f"{path} has no Passerby manifest; `passerby import-model` adds one")
     values = json.loads(properties[MANIFEST_KEY])
     if values["format"] > FORMAT:
         raise ModelError(f"{path} has model format {values['format']}; upgrade Passerby to read it")

@@ -1,12 +1,10 @@
-"""From a picture file to the network's input. Training, evaluation and serving all come here."""
+"""From a picture file to a crop. Training, evaluation and serving all come here."""
 
 import io
 import math
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from model.errors import ModelError
@@ -19,9 +17,6 @@ MAX_SIDE = 1024  # four times the largest network input
 BACKGROUND = (128, 128, 128)
 
 Box = tuple[float, float, float, float]  # x1, y1, x2, y2 in pixels
-Pixels = NDArray[np.uint8]
-ResizeFilter = Literal["bilinear", "bicubic"]
-RESIZE: ResizeFilter = "bicubic"
 
 
 class PictureError(ModelError):
@@ -50,14 +45,9 @@ def decode(data: bytes, box: Box | None = None) -> Image.Image:
     return image
 
 
-def to_pixels(image: Image.Image, height: int, width: int, resize: ResizeFilter = RESIZE) -> Pixels:
-    """(height, width, 3) RGB. The model's graph does the normalising."""
-    return np.asarray(image.resize((width, height), Image.Resampling[resize.upper()]))
-
-
-def read_pixels(path: Path, height: int, width: int, resize: ResizeFilter = RESIZE) -> Pixels:
+def read_crop(path: Path) -> Image.Image:
     try:
-        return to_pixels(decode(path.read_bytes()), height, width, resize)
+        return decode(path.read_bytes())
     except PictureError as error:
         raise PictureError(f"{path}: {error}") from None
 

@@ -14,6 +14,11 @@ def can_quantize(model: onnx.ModelProto) -> bool:
     return any(_in_backbone(node, "MatMul") for node in model.graph.node)
 
 
+def can_halve(model: onnx.ModelProto) -> bool:
+    """Nothing is known of the ranges in an imported model, so it runs as it is."""
+    return any(node.name.startswith(BACKBONE) for node in model.graph.node)
+
+
 def to_int8(source: onnx.ModelProto) -> onnx.ModelProto:
     """Weights in int8 with a scale for each column; activations scaled as they come."""
     model = _with_plain_weights(source)

@@ -1,6 +1,5 @@
 """A training set in memory, as uint8 at the network's input size."""
 
-import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -9,10 +8,8 @@ import torch
 from torch import Tensor
 
 from model.datasets.samples import Sample
-from model.runtime.pictures import read_pixels
-
-MIN_HELD_OUT = 5  # with fewer people, a validation figure is noise
-MAX_HELD_OUT = 100
+from model.runtime.pictures import read_crop
+from model.runtime.resizing import to_pixels
 
 
 @dataclass(frozen=True)
@@ -25,19 +22,11 @@ class Crops:
         return len(self.people)
 
 
-def hold_out(samples: list[Sample], share: float) -> tuple[list[Sample], list[Sample]]:
-    """Split by person into training and validation. Every seed gets the same split."""
-    people = sorted({s.person for s in samples}, key=lambda p: hashlib.sha256(p.encode()).digest())
-    count = min(round(share * len(people)), MAX_HELD_OUT)
-    held = set(people[:count] if count >= MIN_HELD_OUT else [])
-    return [s for s in samples if s.person not in held], [s for s in samples if s.person in held]
-
-
 def load_crops(samples: list[Sample], height: int, width: int) -> Crops:
     pixels = np.empty((len(samples), height, width, 3), np.uint8)
 
     def load(row: int) -> None:
-        pixels[row] = read_pixels(samples[row].path, height, width)
+        pixels[row] = to_pixels(read_crop(samples[row].path), height, width)
 
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         list(pool.map(load, range(len(samples))))

@@ -1,7 +1,6 @@
 """One training run: its steps, its budget, and its folder of checkpoint and curves."""
 
 import csv
-import hashlib
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,12 +11,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from model.datasets.holdout import digest_of, hold_out
 from model.datasets.samples import Sample
 from model.errors import ModelError
 from model.network.three_branch import ThreeBranchNetwork
 from model.training.augmentation import augment
 from model.training.checkpoint import FILE_NAME, Checkpoint, History, load_checkpoint
-from model.training.crops import hold_out, load_crops
+from model.training.crops import load_crops
 from model.training.hardware import mixed_precision, resident
 from model.training.losses import Objective
 from model.training.recipe import Recipe
@@ -54,13 +54,12 @@ class Run:
         people = len({sample.person for sample in training})
         if people < 2:
             raise ModelError(f"training needs crops of at least 2 people; {name} has {people}")
-        labels = "\n".join(f"{s.path.name}\t{s.person}\t{s.camera}" for s in samples)
         data = {
             "name": name,
             "crops": len(training),
             "people": people,
             "held_out_people": len({sample.person for sample in held_out}),
-            "digest": hashlib.sha256(labels.encode(errors="replace")).hexdigest()[:16],
+            "digest": digest_of(samples),
         }
         self.history = History(data, budget_seconds)
 

@@ -29,6 +29,10 @@ class EmbedForm(Pictures):
     box: Box | None = Field(None, description="[x1, y1, x2, y2], if the picture is a whole frame.")
 
 
+class VerifyForm(Fields):
+    image: list[File] = Field(min_length=2, max_length=2, description="Two crops.")
+
+
 class AddForm(Sighting, Pictures):
     items: str | None = Field(
         None, description="A JSON list with an object for each image, overriding the fields above."

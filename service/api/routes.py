@@ -12,10 +12,10 @@ from service.api.forms import documented_form, documented_url, read_form, read_u
 from service.api.lanes import Lane
 from service.api.problems import DOCUMENTED, problem
 from service.api.replies import Added, Embedded, Found, Health, Info, Page
-from service.api.requests import AddForm, EmbedForm, Listing, QueryForm
+from service.api.requests import AddForm, EmbedForm, Listing, QueryForm, VerifyForm
 from service.errors import RefusalError
 from service.gallery.gallery import Gallery
-from service.records import Outcome, Record
+from service.records import Comparison, Outcome, Record
 
 PRIVATE_FILE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
@@ -90,6 +90,13 @@ async def query(request: Request, use: Use) -> Found:
     async with read_form(request, QueryForm) as form:
         matches, timings = await use.queries.run(1, lambda: use.gallery.query(form.query()))
     return Found(matches=matches, model=use.gallery.manifest.title, timings_ms=timings)
+
+
+@keyed.post("/verify", openapi_extra=documented_form(VerifyForm))
+async def verify(request: Request, use: Use) -> Comparison:
+    """Do two crops show the same person? Nothing is stored."""
+    async with read_form(request, VerifyForm) as form:
+        return await use.queries.run(1, lambda: use.gallery.verify(form.image))
 
 
 @keyed.post("/embed", openapi_extra=documented_form(EmbedForm))

@@ -24,54 +24,64 @@ if TYPE_CHECKING:
 
 def evaluate(
     data: Annotated[Path, Argument(help="A data set's folder, or a CSV of path, person, camera.")],
-    model: Annotated[
-        Path | None,
+    models: Annotated[
+        list[Path] | None,
         Option(
+            "--model",
             envvar="PASSERBY_MODEL",
-            help="An ONNX file, or a run to measure in torch. [default: the bundled one]",
+            help="An ONNX file, `bundled` (the default), or a run to measure in torch. Repeatable.",
         ),
     ] = None,
     rerank: Annotated[bool, Option("--rerank", help="Also measure with re-ranking.")] = False,
+    changed: Annotated[
+        bool, Option("--changed-cameras", help="Spoil each camera's colour, sharpness and framing.")
+    ] = False,
+    report: Annotated[
+        Path | None, Option(dir_okay=False, help="Write an HTML report, with crops in it, here.")
+    ] = None,
     device: DeviceOption = Device.auto,
     as_json: JsonOption = False,
 ) -> None:
     """Measure CMC, mAP and mINP on a test set, through the code that serves queries."""
+    from index.metrics import summarize
     from model.datasets.layouts import read_test_set
-    from service.evaluation import Trial, check_test_set, describe, labels_of
+    from service.evaluation import TestSet, measure
 
-    queries, gallery = read_test_set(data)
-    check_test_set(queries, gallery)
-    engine = _engine(model, device)
-    embedder = engine.embedder
-    err.print(printable(f"{len(queries):,} queries, {len(gallery):,} in the gallery; {engine}"))
+    if report:  # a missing extra or folder should show before the long part
+        from service.report.page import write_report
 
-    modes = {"plain": False} | ({"reranked": True} if rerank else {})
+        report.parent.mkdir(parents=True, exist_ok=True)
+    test = TestSet(*read_test_set(data), changed)
+    engines = [_engine(model, device) for model in models or [Path("bundled")]]
+    err.print(f"{len(test.queries):,} queries, {len(test.gallery):,} crops in the gallery")
+    modes = (False, True) if rerank else (False,)
+    steps = len(test.gallery) + len(test.queries) * (1 + len(modes))
     with progress_bar() as bar:
-        embedded = partial(
-            bar.advance, bar.add_task("Embedding", total=len(queries) + len(gallery))
-        )
-        searched = partial(bar.advance, bar.add_task("Searching", total=len(queries) * len(modes)))
-        described = describe(embedder, queries, embedded), describe(embedder, gallery, embedded)
-        trial = Trial.on(engine.index, *described, embedder.manifest.stripe_share)
-        results = {
-            name: trial.measure(labels_of(queries), labels_of(gallery), mode, searched)
-            for name, mode in modes.items()
-        }
+        advance = partial(bar.advance, bar.add_task("Measuring", total=steps * len(engines)))
+        measured = [each for engine in engines for each in measure(engine, test, modes, advance)]
 
     if as_json:
-        setup = {"model": embedder.manifest.title, "precision": embedder.precision}
-        print_json(setup | {name: asdict(result) for name, result in results.items()})
+        print_json(
+            [
+                {"model": m.model, "precision": m.precision, "rerank": m.rerank}
+                | asdict(summarize(m.results))
+                for m in measured
+            ]
+        )
     else:
-        print_table([{"Search": name} | result.summary() for name, result in results.items()])
+        print_table([{"Model": m.name} | summarize(m.results).summary() for m in measured])
+    if report:
+        write_report(report, data.resolve().name, test, measured)
+        err.print(printable(f"Wrote {report}"))
 
 
-def _engine(model: Path | None, device: str) -> "Engine":
+def _engine(model: Path, device: str) -> "Engine":
     from index.faiss_cpu import CpuIndex
     from model.runtime.model_file import BUNDLED, read_model_file
     from service.engine import Engine, start_engine
 
-    if model is None or not (model.is_dir() or model.suffix == ".pt"):
-        return start_engine(read_model_file(model or BUNDLED), device)
+    if not (model.is_dir() or model.suffix == ".pt"):
+        return start_engine(read_model_file(BUNDLED if str(model) == "bundled" else model), device)
 
     from model.export.reference import CheckpointEmbedder
     from model.training.checkpoint import load_checkpoint

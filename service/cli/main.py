@@ -5,14 +5,17 @@ import sys
 import typer
 
 from model.errors import ModelError
-from service.cli import evaluate, gallery, serve, train
+from service.cli import evaluate, gallery, models, serve, train
 from service.cli.terminal import err, printable
 from service.errors import ServiceError
 
 SERVING = 'serving needs an extra: pip install ".[cpu]", or ".[gpu]" for CUDA, in a checkout'
 TRAINING = 'training and exporting need an extra: pip install ".[cpu,train]" in a checkout'
-EXTRAS = dict.fromkeys(("onnxruntime", "faiss"), SERVING) | dict.fromkeys(
-    ("torch", "onnxscript", "safetensors", "huggingface_hub"), TRAINING
+REPORT = 'the report needs an extra: pip install ".[report]" in a checkout'
+EXTRAS = (
+    dict.fromkeys(("onnxruntime", "faiss"), SERVING)
+    | dict.fromkeys(("torch", "onnxscript", "safetensors", "huggingface_hub"), TRAINING)
+    | dict.fromkeys(("jinja2", "matplotlib"), REPORT)
 )
 
 app = typer.Typer(
@@ -28,6 +31,8 @@ for command in (
     gallery.query,
     train.train,
     train.export,
+    models.calibrate,
+    models.import_model,
     evaluate.evaluate,
 ):
     app.command()(command)

@@ -105,3 +105,4 @@ def export(
     with err.status("Exporting"):
         manifest, cosine = writer.export(checkpoint, path)
     out.print(printable(f"Wrote {path}: {manifest.title}, cosine to the checkpoint {cosine:.6f}"))
+    out.print(printable(f"For verdicts, next: passerby calibrate {path} DATA"))

@@ -12,14 +12,15 @@ import numpy as np
 
 from index.descriptors import Descriptors
 from index.protocol import Filter
-from index.search import Ranking, Searcher
-from model.runtime.pictures import Box, Pixels
+from index.search import Ranking
+from model.runtime.pictures import Box
+from model.runtime.resizing import Pixels
 from service.batcher import Batcher
 from service.engine import Engine
 from service.errors import RefusalError
 from service.gallery.follower import Follower
 from service.gallery.intake import Intake, Upload
-from service.records import Match, Outcome
+from service.records import Comparison, Match, Outcome
 from service.store.store import NewCrop, Store
 
 NO_DESCRIPTOR = "the model gives no finite descriptor for this picture"
@@ -54,7 +55,7 @@ class Gallery:
         self.follower = Follower(self.store, engine.index)
         self.follower.catch_up()
         self._intake = Intake(manifest)
-        self._searcher = Searcher(engine.index, self.store.descriptors, manifest.stripe_share)
+        self._searcher = engine.searcher(self.store.descriptors)
         self._batcher = Batcher(engine.embedder)
 
     def close(self) -> None:
@@ -105,6 +106,12 @@ class Gallery:
                 matches = self._matches(ranking, query.min_score)
         return matches, timings
 
+    def verify(self, files: Sequence[BinaryIO]) -> Comparison:
+        """Two pictures, judged with no gallery to go by."""
+        pair = self.embed(files, box=None, urgent=True)
+        score, is_match = self._searcher.compare(pair[:1], pair[1:])
+        return Comparison(score=round(score, 6), is_match=is_match, model=self.manifest.title)
+
     def embed(self, files: Sequence[BinaryIO], box: Box | None, urgent: bool) -> Descriptors:
         """All of the pictures, or a refusal that names the first bad one."""
         pixels = []
@@ -120,13 +127,13 @@ class Gallery:
 
     def _matches(self, ranking: Ranking, min_score: float | None) -> list[Match]:
         records = self.store.records(ranking.keys)
-        scores = (round(score, 6) for score in ranking.scores.tolist())
-        kept = [
-            (records[key], score)
-            for key, score in zip(ranking.keys.tolist(), scores, strict=True)
-            if key in records and (min_score is None or score >= min_score)
-        ]
-        return [
-            Match(rank=rank, score=score, is_match=None, **vars(record))
-            for rank, (record, score) in enumerate(kept, start=1)
-        ]
+        matches: list[Match] = []
+        for place, key in enumerate(ranking.keys.tolist()):
+            score = round(float(ranking.scores[place]), 6)
+            if key in records and (min_score is None or score >= min_score):
+                is_match = None if ranking.verdicts is None else bool(ranking.verdicts[place])
+                rank = len(matches) + 1
+                matches.append(
+                    Match(rank=rank, score=score, is_match=is_match, **vars(records[key]))
+                )
+        return matches

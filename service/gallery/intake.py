@@ -13,14 +13,8 @@ from PIL import Image
 
 from model.runtime.cores import usable_cores
 from model.runtime.model_file import Manifest
-from model.runtime.pictures import (
-    Box,
-    PictureError,
-    PictureTooLargeError,
-    Pixels,
-    decode,
-    to_pixels,
-)
+from model.runtime.pictures import Box, PictureError, PictureTooLargeError, decode
+from model.runtime.resizing import Pixels, to_pixels
 from service.errors import RefusalError
 from service.fields import Sighting
 from service.records import Record

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from index.descriptors import Descriptors, Floats, Keys
+from index.descriptors import Descriptors, Floats, Keys, unit
 from index.protocol import Entries, Filter
 from model.runtime.model_file import Manifest
 from service.errors import ServiceError, UnknownCropError
@@ -169,7 +169,8 @@ class Store:
     def _descriptors(self, rows: Sequence[sa.Row[Any]]) -> Descriptors:
         return Descriptors(
             _unpack([row.vector for row in rows], self._manifest.vector_size),
-            _unpack([row.stripes for row in rows], *self._manifest.stripe_shape),
+            # DMLI's square root would magnify what fp16 does to a stripe's length.
+            unit(_unpack([row.stripes for row in rows], *self._manifest.stripe_shape)),
         )
 
     def _of_crop(self, table: sa.Table, crop_id: str) -> sa.Row[Any]:

@@ -17,9 +17,9 @@ def test_train_export_evaluate_serve_and_query(people, tiny_recipe, tmp_path):
     assert losses[-1] < 0.7 * losses[0]
 
     passerby("export", run)
-    figures = json.loads(passerby("evaluate", people, "--model", model, "--json").stdout)
-    assert figures["plain"]["queries"] == 12
-    assert figures["plain"]["mean_ap"] > 80
+    (figures,) = json.loads(passerby("evaluate", people, "--model", model, "--json").stdout)
+    assert figures["queries"] == 12
+    assert figures["mean_ap"] > 80
 
     with server(data, "--model", model) as running:
         passerby("ingest", people, "--subfolders", "label")
@@ -30,7 +30,9 @@ def test_train_export_evaluate_serve_and_query(people, tiny_recipe, tmp_path):
 
 @pytest.mark.market
 def test_the_bundled_model_on_market_1501(market):
-    figures = json.loads(passerby("evaluate", market, "--rerank", "--json", timeout=3600).stdout)
-    assert figures["plain"]["cmc"][0] >= 91
-    assert figures["plain"]["mean_ap"] >= 80
-    assert figures["reranked"]["mean_ap"] >= figures["plain"]["mean_ap"] + 5
+    plain, reranked = json.loads(
+        passerby("evaluate", market, "--rerank", "--json", timeout=3600).stdout
+    )
+    assert plain["cmc"][0] >= 91
+    assert plain["mean_ap"] >= 80
+    assert reranked["mean_ap"] >= plain["mean_ap"] + 5

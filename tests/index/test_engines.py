@@ -35,7 +35,9 @@ def on_cuda():
 @pytest.fixture(
     params=[
         pytest.param(lambda: CpuIndex(SIZE), id="cpu"),
-        pytest.param(lambda: GpuIndex(lambda: LimitedFlat(SIZE), 50, max_k=16), id="gpu logic"),
+        pytest.param(
+            lambda: GpuIndex(SIZE, lambda: LimitedFlat(SIZE), 50, max_k=16), id="gpu logic"
+        ),
         pytest.param(on_cuda, id="gpu", marks=pytest.mark.gpu),
     ]
 )
@@ -91,6 +93,12 @@ def test_search_agrees_with_brute_force_after_adds_and_deletions(new_index, hist
             assert [scores[key] for key in found] == pytest.approx(best, abs=2e-3)
             assert len(set(found)) == len(found)
         assert len(index) == len(kept)
+
+        living = np.array([row[0] for row in kept.values()]).reshape(-1, SIZE)
+        assert index.sample(1000) == pytest.approx(living, abs=1e-3)
+        few = index.sample(5)
+        assert min(3, len(kept)) <= len(few) <= 5
+        assert all((living @ vector).max() > 0.999 for vector in few)
 
 
 def test_a_filter_finds_its_few_crops_behind_thousands_of_nearer_ones(new_index):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from index.metrics import Labels, accuracy
+from index.metrics import Labels, accuracy, by_camera_pair, grade
 
 
 def labels(people, cameras):
@@ -24,3 +24,11 @@ def test_a_case_worked_by_hand():
 def test_a_match_left_out_of_a_ranking_is_missed():
     result = accuracy([np.array([2, 1]), np.array([0])], labels("ab", "13"), GALLERY)
     assert (result.cmc[-1], result.mean_ap, result.mean_inp) == (50, 25, 0)
+
+
+def test_a_camera_pair_counts_strangers_but_not_the_other_cameras_matches():
+    queries = labels("a", "1")
+    pairs = by_camera_pair(grade([np.array([2, 1, 0, 4, 3])], queries, GALLERY), queries, GALLERY)
+    assert {pair: result.mean_ap for pair, result in pairs.items()} == pytest.approx(
+        {("1", "2"): 100, ("1", "3"): 100 / 3}
+    )

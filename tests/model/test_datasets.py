@@ -1,9 +1,10 @@
 import pytest
 
+from model.datasets.changed_cameras import change
 from model.datasets.layouts import read_test_set, read_training_set
-from model.datasets.samples import DISTRACTOR
+from model.datasets.samples import DISTRACTOR, Sample
 from model.errors import ModelError
-from tests.pictures import crop
+from tests.pictures import crop, drawn
 
 
 def lay_out(root, *names):
@@ -103,3 +104,8 @@ def test_a_bad_csv_names_its_fault(tmp_path, data, cause):
     (lay_out(tmp_path, "1.jpg") / "list.csv").write_bytes(data)
     with pytest.raises(ModelError, match=cause):
         read_training_set(tmp_path / "list.csv")
+
+
+def test_a_changed_camera_is_repeatable_and_differs_from_the_next(tmp_path):
+    first, again, other = (change(drawn(), Sample(tmp_path / "1.jpg", "a", c)) for c in "xxy")
+    assert first.tobytes() == again.tobytes() != other.tobytes()

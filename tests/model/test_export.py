@@ -12,7 +12,7 @@ from model.network.architecture import Architecture
 from model.network.three_branch import ThreeBranchNetwork
 from model.runtime.embedder import CpuEmbedder
 from model.runtime.model_file import read_model_file
-from model.runtime.pictures import to_pixels
+from model.runtime.resizing import to_pixels
 from model.training.checkpoint import load_checkpoint
 from model.training.recipe import load_recipe
 from model.training.run import Run

@@ -13,8 +13,8 @@ from model.errors import ModelError
 from model.runtime import embedder as embedders
 from model.runtime.embedder import CPU, CUDA, CpuEmbedder, CudaEmbedder
 from model.runtime.model_file import BUNDLED, INPUT, ModelFile, read_model_file
-from model.runtime.pictures import to_pixels
 from model.runtime.precision import to_fp16
+from model.runtime.resizing import to_pixels
 from tests.pictures import drawn
 
 needs_cuda = pytest.mark.skipif(CUDA not in ort.get_available_providers(), reason="needs CUDA")
@@ -69,7 +69,9 @@ def test_a_silent_fall_back_to_the_cpu_is_an_error(bundled, monkeypatch):
     real = ort.InferenceSession
     monkeypatch.setattr(ort, "get_available_providers", lambda: [CUDA, CPU])
     monkeypatch.setattr(ort, "preload_dlls", lambda: None)
-    monkeypatch.setattr(ort, "InferenceSession", lambda graph, **_: real(graph, providers=[CPU]))
+    monkeypatch.setattr(
+        ort, "InferenceSession", lambda graph, *_, **__: real(graph, providers=[CPU])
+    )
     with pytest.raises(ModelError, match="fell back to the CPU"):
         CudaEmbedder(bundled, sizes=(1,))
 

@@ -11,16 +11,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from model.datasets.holdout import hold_out
 from model.datasets.layouts import read_training_set
 from model.datasets.samples import Sample
 from model.errors import ModelError
 from model.export.reference import CheckpointEmbedder
 from model.network.three_branch import ThreeBranchNetwork
-from model.runtime.pictures import to_pixels
+from model.runtime.resizing import to_pixels
 from model.training import losses
 from model.training.augmentation import augment, reframe
 from model.training.checkpoint import load_checkpoint
-from model.training.crops import Crops, hold_out
+from model.training.crops import Crops
 from model.training.recipe import Augmentation, Schedule, load_recipe
 from model.training.run import Run
 from model.training.sampler import Sampler
@@ -80,7 +81,7 @@ def test_a_shrunk_crop_lands_in_the_box_that_is_reported():
     for image, box in zip(moved[:8], boxes, strict=False):
         rows, columns = torch.nonzero(image[0] > 0.5).T
         seen = [columns.min() / 100, rows.min() / 200, columns.max() / 100, rows.max() / 200]
-        assert box.tolist() == pytest.approx(seen, abs=0.02)
+        assert box.tolist() == pytest.approx(np.array(seen), abs=0.02)
 
 
 def test_augmentation_changes_each_crop_its_own_way():

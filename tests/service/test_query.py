@@ -102,3 +102,22 @@ def test_embed_gives_unit_vectors_in_order_and_stores_nothing(http):
     assert (len(red), red @ red) == (512, pytest.approx(1))
     assert red @ red_again > red @ blue + 0.2
     assert http.get("/gallery").json() == {"items": [], "next_cursor": None}
+
+
+def test_neither_filters_nor_reranking_change_a_verdict(filled):
+    def verdicts(**fields):
+        return {m["id"]: m["is_match"] for m in find(filled, crop("red", 8), top_k=18, **fields)}
+
+    plain = verdicts()
+    assert plain["red-8"] is True
+    assert {crop_id.split("-")[0] for crop_id, is_match in plain.items() if is_match} == {"red"}
+    assert verdicts(rerank=True) == plain
+    assert verdicts(camera="b").items() < plain.items()
+
+
+def test_verify_judges_two_pictures_either_way_round(http):
+    same = post(http, "/verify", crop("red", 1), crop("red", 2)).json()
+    other = post(http, "/verify", crop("red", 1), crop("blue", 1)).json()
+    assert (same["is_match"], other["is_match"]) == (True, False)
+    assert post(http, "/verify", crop("blue", 1), crop("red", 1)).json() == other
+    assert_refused(post(http, "/verify", crop()), 422, "image: ")

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+from index.descriptors import Descriptors, unit
+from index.faiss_cpu import CpuIndex
+from index.protocol import Filter
+from index.search import Searcher
+from index.verdict import Calibration
+from service.evaluation import fill
+
+
+def crowd(seed, people, crops, cast=0.0):
+    """Rows go through the people in turn. `cast` pulls everyone together, as new cameras do."""
+    rng = np.random.default_rng(seed)
+    centres = np.tile(unit(rng.normal(size=(people, 32))), (crops, 1))
+    vectors = unit(centres + 0.05 * rng.normal(size=centres.shape) + cast * np.eye(32)[0])
+    return Descriptors(vectors, np.empty((len(vectors), 0, 0), np.float32))
+
+
+@pytest.fixture(scope="module")
+def calibration():
+    vectors = crowd(0, people=100, crops=6).vectors
+    labels = np.tile(np.arange(100), 6).astype(str)
+    return Calibration.fit(vectors, labels, lambda row: vectors @ vectors[row])
+
+
+def searcher(gallery, calibration):
+    index = CpuIndex(32)
+    return Searcher(index, fill(index, gallery), 0, calibration)
+
+
+def matched(searcher, queries):
+    rankings = (
+        searcher.search(queries[n : n + 1], 5, Filter(), False) for n in range(len(queries))
+    )
+    return np.mean([ranking.verdicts.any() for ranking in rankings])
+
+
+@pytest.mark.parametrize("people", [3, 100, 1000])
+@pytest.mark.parametrize("cast", [0, 0.8])
+def test_strangers_are_rarely_matched_and_the_rest_are_found(calibration, people, cast):
+    everyone = crowd(1, people, crops=5, cast=cast)
+    judge = searcher(everyone[people:], calibration)
+    assert matched(judge, crowd(2, 200, 1, cast)) < 0.1
+    assert matched(judge, everyone[: min(people, 100)]) > 0.9
+
+
+def test_a_gallery_of_one_person_matches_that_person(calibration):
+    crops = crowd(1, people=1, crops=300)
+    assert matched(searcher(crops[20:], calibration), crops[:20]) > 0.9
+
+
+def test_a_larger_gallery_is_judged_more_strictly(calibration):
+    background = crowd(1, 500, 1).vectors[:, 0]
+    thresholds = [calibration.threshold(background, size) for size in (10, 100, 10**4, 10**6)]
+    assert thresholds[0] == thresholds[1] < thresholds[2] < thresholds[3] < 1
+
+
+def test_without_a_calibration_there_is_no_verdict():
+    crops = crowd(1, 2, 2)
+    assert searcher(crops, None).search(crops[:1], 3, Filter(), False).verdicts is None
+    assert searcher(crops, None).compare(crops[:1], crops[:1]) == (pytest.approx(1), None)
