@@ -5,9 +5,9 @@ from pathlib import Path
 
 from index.alignment import aligned_scores
 from index.verdict import MIN_PEOPLE, Calibration
-from model.datasets.holdout import digest_of, hold_out
+from model.datasets.holdout import spread, trained_people
 from model.datasets.layouts import read_training_set
-from model.datasets.samples import Sample
+from model.datasets.samples import Sample, by_person
 from model.runtime.model_file import Manifest
 from service.engine import Engine
 from service.errors import ServiceError
@@ -18,22 +18,17 @@ MAX_CROPS_EACH = 30
 
 
 def unseen_people(manifest: Manifest, data: Path) -> list[Sample]:
-    """Of the model's own training set, only those who were held out: it knows the rest too well."""
-    samples, training = read_training_set(data), manifest.training
-    own = training.get("data", {}).get("digest") == digest_of(samples)
-    if own:
-        samples = hold_out(samples, training["recipe"]["validation"])[1]
-    by_person: dict[str, list[Sample]] = {}
-    for sample in samples:
-        by_person.setdefault(sample.person, []).append(sample)
-    if len(by_person) < MIN_PEOPLE:
-        found = "were held out of its training" if own else f"are in {data}"
+    """The model tells those that it trained on apart too easily to say anything of strangers."""
+    samples = read_training_set(data)
+    trained = trained_people(samples, manifest.fingerprints)
+    unseen = [crops for person, crops in by_person(samples).items() if person not in trained]
+    if len(unseen) < MIN_PEOPLE:
         raise ServiceError(
-            f"calibrating needs at least {MIN_PEOPLE} people that the model has not trained on; "
-            f"{len(by_person)} {found}"
+            f"calibrating needs at least {MIN_PEOPLE} people that the model has not trained on, "
+            f"and {data} has {len(unseen)}. Give a folder of other people, or train on about 250, "
+            "of whom enough are held out."
         )
-    chosen = list(by_person.values())[:MAX_PEOPLE]
-    return [sample for crops in chosen for sample in crops[:: -(-len(crops) // MAX_CROPS_EACH)]]
+    return [sample for crops in unseen[:MAX_PEOPLE] for sample in spread(crops, MAX_CROPS_EACH)]
 
 
 def calibrated(engine: Engine, samples: list[Sample], advance: Advance) -> Manifest:

@@ -18,8 +18,10 @@ from pydantic import (
 from pydantic_core import from_json
 
 from service import limits
+from service.records import from_microseconds
 
 UNIX_TIME = re.compile(r"\d{10}(\.\d+)?")
+UNIX_MILLISECONDS = re.compile(r"\d{13}")
 TIME_EXAMPLE = "2026-03-14T09:30:00Z or 2026-03-14T10:30:00+01:00"
 
 
@@ -31,10 +33,12 @@ def parse_json(text: str) -> Any:
 
 
 def parse_time(value: object) -> datetime:
-    """ISO 8601 with a zone, or seconds since 1970: ten digits, which 20260314 is not."""
+    """ISO 8601 with a zone, or Unix time in 10 or 13 digits, which no date like 20260314 has."""
     text = str(value).strip().upper()
     if UNIX_TIME.fullmatch(text):
         return datetime.fromtimestamp(float(text), UTC)
+    if UNIX_MILLISECONDS.fullmatch(text):
+        return from_microseconds(1000 * int(text))
     text = re.sub(r" ?(UTC|GMT)$", "Z", text)
     try:
         moment = datetime.fromisoformat(text)

@@ -38,6 +38,8 @@ def serve(settings: ServerSettings) -> None:
             int8_cache=folder.int8_cache,
         )
         log.info("Model %s", engine)
+        if not engine.embedder.manifest.calibration:
+            log.warning("This model gives no is_match verdict until `passerby calibrate` sets one")
         gallery = stack.enter_context(closing(Gallery(folder.database, engine)))
         log.info("Gallery of %s crops in %s", f"{len(engine.index):,}", folder.path)
         log.info("API key in %s", "PASSERBY_API_KEY" if settings.api_key else folder.key_file)

@@ -1,11 +1,12 @@
-"""Which people are kept out of training, and how a training set is known again."""
+"""Which people are kept out of training, and how those who were in it are known again."""
 
 import hashlib
 
-from model.datasets.samples import Sample
+from model.datasets.samples import Sample, by_person
 
 MIN_HELD_OUT = 5  # with fewer people, a validation figure is noise
 MAX_HELD_OUT = 100
+FINGERPRINTS_EACH = 3
 
 
 def hold_out(samples: list[Sample], share: float) -> tuple[list[Sample], list[Sample]]:
@@ -19,3 +20,22 @@ def hold_out(samples: list[Sample], share: float) -> tuple[list[Sample], list[Sa
 def digest_of(samples: list[Sample]) -> str:
     labels = "\n".join(f"{s.path.name}\t{s.person}\t{s.camera}" for s in samples)
     return hashlib.sha256(labels.encode(errors="replace")).hexdigest()[:16]
+
+
+def fingerprints_of(training: list[Sample]) -> list[str]:
+    """Short digests of a few files of each person, which outlast renaming and tidying."""
+    chosen = (spread(crops, FINGERPRINTS_EACH) for crops in by_person(training).values())
+    return sorted(_fingerprint(sample) for crops in chosen for sample in crops)
+
+
+def trained_people(samples: list[Sample], fingerprints: list[str]) -> set[str]:
+    known = set(fingerprints)
+    return {sample.person for sample in samples if known and _fingerprint(sample) in known}
+
+
+def spread(samples: list[Sample], most: int) -> list[Sample]:
+    return samples[:: -(-len(samples) // most)]
+
+
+def _fingerprint(sample: Sample) -> str:
+    return hashlib.sha256(sample.path.read_bytes()).hexdigest()[:12]

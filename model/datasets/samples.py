@@ -24,6 +24,13 @@ class Sample:
         return self.camera or str(self.path)
 
 
+def by_person(samples: list[Sample]) -> dict[str, list[Sample]]:
+    grouped: dict[str, list[Sample]] = {}
+    for sample in samples:
+        grouped.setdefault(sample.person, []).append(sample)
+    return grouped
+
+
 def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in SYSTEM_FOLDERS
 

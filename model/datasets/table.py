@@ -31,6 +31,7 @@ def read_table(table: Path) -> dict[str, list[Sample]]:
         if not path.is_file():
             raise ModelError(f"{place}: there is no file {path}")
         split = row.get("split", "").lower()
+        split = "gallery" if split == "test" else split
         if "split" in row and split not in SPLITS:
             raise ModelError(f"{place}: the split is {split!r}, not one of {', '.join(SPLITS)}")
         sample = Sample(path, row["person"].casefold(), row.get("camera", "").casefold() or None)

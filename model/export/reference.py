@@ -34,6 +34,7 @@ class CheckpointEmbedder:
             vector_size=min(MAX_VECTOR, network.backbone.channels + shape.region_channels),
             stripe_shape=(STRIPES, shape.stripe_channels),
             stripe_share=history.stripe_share,
+            fingerprints=history.fingerprints,
             training={
                 "recipe": asdict(checkpoint.recipe)
                 | {"start": PurePath(checkpoint.recipe.start).name},

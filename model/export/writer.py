@@ -1,5 +1,6 @@
 """Write a model file, but only one that describes pictures as its checkpoint does."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,14 @@ from model.errors import ModelError
 from model.export.graph import trace
 from model.export.reference import CheckpointEmbedder
 from model.runtime.embedder import CPU, Outputs
-from model.runtime.model_file import INPUT, OUTPUTS, Manifest, ModelFile, write_whole
+from model.runtime.model_file import (
+    INPUT,
+    OUTPUTS,
+    Manifest,
+    ModelFile,
+    read_model_file,
+    write_whole,
+)
 from model.runtime.resizing import Pixels, to_pixels
 from model.training.checkpoint import Checkpoint
 
@@ -18,10 +26,11 @@ MIN_COSINE = 0.9995  # storing weights as fp16 costs about a hundredth of this a
 PROBE_BATCHES = (1, 3, 8)
 
 
-def export(checkpoint: Checkpoint, path: Path) -> tuple[Manifest, float]:
+def export(checkpoint: Checkpoint, path: Path, name: str) -> tuple[Manifest, float]:
     """Returns the file's manifest, and its lowest cosine to the checkpoint's descriptors."""
-    reference = CheckpointEmbedder(checkpoint, name=path.stem)
-    data = ModelFile(trace(reference.network), reference.manifest).to_bytes()
+    reference = CheckpointEmbedder(checkpoint, name)
+    manifest = replace(reference.manifest, calibration=_calibration(path, reference.manifest))
+    data = ModelFile(trace(reference.network), manifest).to_bytes()
     cosine = parity(data, reference)
     if not cosine >= MIN_COSINE:  # true of NaN too
         raise ModelError(
@@ -29,7 +38,7 @@ def export(checkpoint: Checkpoint, path: Path) -> tuple[Manifest, float]:
             f"(cosine {cosine:.5f}, where {MIN_COSINE} is needed)"
         )
     write_whole(path, data)
-    return reference.manifest, cosine
+    return manifest, cosine
 
 
 def parity(data: bytes, reference: CheckpointEmbedder) -> float:
@@ -43,6 +52,15 @@ def parity(data: bytes, reference: CheckpointEmbedder) -> float:
         cosines.append((actual.vectors * expected.vectors[-size:]).sum(axis=-1).min())
         cosines.append((actual.stripes * expected.stripes[-size:]).sum(axis=-1).min())
     return float(np.min(cosines))
+
+
+def _calibration(path: Path, manifest: Manifest) -> dict[str, float] | None:
+    """That of the file about to be replaced, if it holds the same weights."""
+    try:
+        old = read_model_file(path).manifest
+    except ModelError:
+        return None
+    return old.calibration if old.id == manifest.id else None
 
 
 def _probes(manifest: Manifest, count: int) -> Pixels:

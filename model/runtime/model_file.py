@@ -33,6 +33,7 @@ class Manifest:
     calibration: dict[str, float] | None = None  # without one there is no verdict
     fixed_batch: int | None = None  # the only batch size that an imported graph takes
     training: dict[str, Any] = field(default_factory=dict)  # recipe, data, steps and figures
+    fingerprints: list[str] = field(default_factory=list)  # of the people that it trained on
     format: int = FORMAT
 
     @property

@@ -2,10 +2,11 @@
 
 import io
 import math
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from model.errors import ModelError
 
@@ -36,12 +37,14 @@ def decode(data: bytes, box: Box | None = None) -> Image.Image:
     if box is not None:
         image = _cut(image, box)
     if min(image.size) < MIN_SIDE:
-        what = "picture" if box is None else "box"
+        what = "picture" if box is None else "box, which is given in pixels,"
         raise PictureError(
             f"the {what} is {image.width}×{image.height} pixels; each side needs {MIN_SIDE} or more"
         )
     image = _to_rgb(image)
-    image.thumbnail((MAX_SIDE, MAX_SIDE))
+    if (scale := MAX_SIDE / max(image.size)) < 1:
+        width, height = (max(MIN_SIDE, round(side * scale)) for side in image.size)
+        image = image.resize((width, height), reducing_gap=2)
     return image
 
 
@@ -83,6 +86,13 @@ def _cut(image: Image.Image, box: Box) -> Image.Image:
 def _to_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         image = _to_eight_bits(image)
+    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+        with suppress(ImageCms.PyCMSError):  # inks mean little without it; a bad one is ignored
+            srgb = ImageCms.createProfile("sRGB")
+            image = (
+                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
+                or image
+            )
     if image.has_transparency_data:  # the colours under clear pixels are arbitrary
         layer = image.convert("RGBA")
         image = Image.new("RGB", image.size, BACKGROUND)

@@ -22,6 +22,7 @@ class History:
     """What a run has been given and has done so far."""
 
     data: dict[str, Any]  # name, crops, people, held_out_people, digest
+    fingerprints: list[str]  # see `model.datasets.holdout`
     budget_seconds: float | None = None
     steps: int = 0
     seconds: float = 0.0

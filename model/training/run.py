@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from model.datasets.holdout import digest_of, hold_out
+from model.datasets.holdout import digest_of, fingerprints_of, hold_out
 from model.datasets.samples import Sample
 from model.errors import ModelError
 from model.network.three_branch import ThreeBranchNetwork
@@ -26,7 +26,8 @@ from model.training.schedule import make_optimizer, rate_factor
 from model.training.start import load_start
 from model.training.validation import fit_projection, validate, weigh_branches
 
-SAVE_EVERY_SECONDS = 60
+MIN_SAVE_INTERVAL = 10  # seconds
+SAVING_SHARE = 0.02  # of the run's time, at most
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Run:
             "held_out_people": len({sample.person for sample in held_out}),
             "digest": digest_of(samples),
         }
-        self.history = History(data, budget_seconds)
+        self.history = History(data, fingerprints_of(training), budget_seconds)
 
         torch.manual_seed(recipe.seed)
         self.network = ThreeBranchNetwork(recipe.network)
@@ -97,7 +98,8 @@ class Run:
     def steps(self) -> Iterator[Step]:
         """Train to the end, yielding after each batch."""
         history, recent = self.history, []
-        saved = clock = time.monotonic()
+        clock = time.monotonic()
+        next_save = clock + MIN_SAVE_INTERVAL
         while self.progress < 1:
             recent.append(self._learn())
             loss = sum(recent[-1].values())
@@ -109,9 +111,9 @@ class Run:
             curve = None
             if history.steps % self.epoch_steps == 0 or self.progress == 1:
                 curve, recent = self._log(recent), []
-            if clock - saved > SAVE_EVERY_SECONDS:
+            if (now := time.monotonic()) > next_save:
                 self.save()
-                saved = clock
+                next_save = now + max(MIN_SAVE_INTERVAL, (time.monotonic() - now) / SAVING_SHARE)
             yield Step(self.progress, history.steps / self.epoch_steps, loss, curve)
         if not history.finished:
             self._finish()
@@ -177,12 +179,12 @@ class Run:
 
     def _resume(self, saved: Checkpoint) -> None:
         for what, same in (
-            ("recipe", saved.recipe == self.recipe),
-            ("data", saved.history.data["digest"] == self.history.data["digest"]),
+            ("another recipe", saved.recipe == self.recipe),
+            ("other data", saved.history.data["digest"] == self.history.data["digest"]),
         ):
             if not same:
                 raise ModelError(
-                    f"{self.folder} holds a run with other {what} settings. "
+                    f"{self.folder} holds a run with {what}. "
                     "Repeat its command to resume it, or give a new folder to start afresh."
                 )
         saved.history.budget_seconds = self.history.budget_seconds or saved.history.budget_seconds

@@ -20,6 +20,7 @@ def create_app(gallery: Gallery, keys: Sequence[str]) -> FastAPI:
         summary="Person re-identification for camera networks.",
         version=VERSION,
         static_url=DOCS_ASSETS,
+        redirect_slashes=False,  # curl shows a redirect as silence
         redoc_url=None,  # it fetches its logo from a CDN
         swagger_ui_parameters={"validatorUrl": None},
     )

@@ -1,6 +1,5 @@
 """What each call returns."""
 
-from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any, Self
 
@@ -63,5 +62,5 @@ class Info(BaseModel):
             precision=engine.embedder.precision,
             engine=engine.index.engine,
             counts=Counts(crops=sum(counts.values()), cameras=cameras),
-            manifest=asdict(gallery.manifest),
+            manifest={k: v for k, v in vars(gallery.manifest).items() if k != "fingerprints"},
         )

@@ -30,7 +30,13 @@ class EmbedForm(Pictures):
 
 
 class VerifyForm(Fields):
-    image: list[File] = Field(min_length=2, max_length=2, description="Two crops.")
+    image: list[File] = Field(description="Two crops.")
+
+    @model_validator(mode="after")
+    def _a_pair(self) -> Self:
+        if len(self.image) != 2:
+            raise ValueError(f"image: send two pictures, not {len(self.image)}")
+        return self
 
 
 class AddForm(Sighting, Pictures):
@@ -60,7 +66,10 @@ class AddForm(Sighting, Pictures):
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
             raise RefusalError("items: it must be a JSON list with one object for each image")
         if len(items) != len(self.image):
-            raise RefusalError(f"items: {len(items)} objects for {len(self.image)} images")
+            raise RefusalError(
+                f"items: the list's length is {len(items)}, but the number of images is "
+                f"{len(self.image)}; for several boxes, send the frame once for each"
+            )
         return items
 
 

@@ -57,7 +57,7 @@ async def add_crops(request: Request, use: Use) -> Added | Response:
 def list_crops(request: Request, use: Use) -> Page:
     """A page of records, in the order they were added."""
     listing = read_url(request, Listing)
-    records, following = use.gallery.store.page(listing.where(), listing.cursor, listing.limit)
+    records, following = use.gallery.page(listing.where(), listing.cursor, listing.limit)
     return Page(items=records, next_cursor=str(following) if following else None)
 
 

@@ -44,6 +44,7 @@ def evaluate(
 ) -> None:
     """Measure CMC, mAP and mINP on a test set, through the code that serves queries."""
     from index.metrics import summarize
+    from model.datasets.holdout import trained_people
     from model.datasets.layouts import read_test_set
     from service.evaluation import TestSet, measure
 
@@ -54,6 +55,10 @@ def evaluate(
     test = TestSet(*read_test_set(data), changed)
     engines = [_engine(model, device) for model in models or [Path("bundled")]]
     err.print(f"{len(test.queries):,} queries, {len(test.gallery):,} crops in the gallery")
+    for manifest in (engine.embedder.manifest for engine in engines):
+        if seen := trained_people(test.gallery + test.queries, manifest.fingerprints):
+            warning = f"trained on {len(seen):,} of these people, so its figures flatter it"
+            err.print(printable(f"{manifest.title} {warning}"))
     modes = (False, True) if rerank else (False,)
     steps = len(test.gallery) + len(test.queries) * (1 + len(modes))
     with progress_bar() as bar:

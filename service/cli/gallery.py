@@ -92,9 +92,9 @@ def ingest(
 
 def query(
     images: Annotated[
-        list[Path],
-        Argument(exists=True, dir_okay=False, help="One or more pictures of one person."),
-    ],
+        list[Path] | None, Argument(exists=True, dir_okay=False, help="Pictures of one person.")
+    ] = None,
+    gallery_id: Annotated[list[str] | None, Option(help="A stored crop to ask with.")] = None,
     top_k: Annotated[int, Option(help="The most matches to show.")] = 10,
     rerank: Annotated[bool, Option("--rerank", help="Order matches by shared neighbours.")] = False,
     box: Annotated[str | None, Option(help="x1,y1,x2,y2, if the picture is a whole frame.")] = None,
@@ -109,7 +109,8 @@ def query(
     """Find a person's sightings in the gallery, best first."""
     with closing(_connect(url)) as client:
         found = client.query(
-            [image.read_bytes() for image in images],
+            [image.read_bytes() for image in images or []],
+            gallery_id=gallery_id,
             top_k=top_k,
             rerank=rerank,
             box=box,

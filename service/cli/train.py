@@ -1,6 +1,7 @@
 """`passerby train` and `passerby export`"""
 
 import re
+import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,7 @@ from typer import Argument, BadParameter, Option
 
 from service.cli.terminal import Device, DeviceOption, err, out, printable, progress_bar
 
+LOG_EVERY_SECONDS = 30  # where there is no terminal to draw a bar on
 UNITS = {"h": 3600, "m": 60, "s": 1}
 DURATION_PART = r"(\d+(?:\.\d+)?) *([hms])[a-z]* *"
 
@@ -71,9 +73,13 @@ def train(
 
     with progress_bar() as bar:
         task = bar.add_task("Training", total=1)
+        logged = time.monotonic()
         for step in run.steps():
             description = f"Epoch {step.epoch:.2f}, loss {step.loss:.2f}"
             bar.update(task, completed=step.progress, description=description)
+            if bar.disable and time.monotonic() > logged + LOG_EVERY_SECONDS:
+                err.print(f"{step.progress:4.0%}  {description}")
+                logged = time.monotonic()
             if step.curve:
                 err.print(
                     f"{step.progress:4.0%}  "
@@ -95,7 +101,9 @@ def export(
     from model.training.checkpoint import load_checkpoint
 
     checkpoint = load_checkpoint(run)
-    path = path or (run if run.is_dir() else run.parent) / "model.onnx"
+    folder = run if run.is_dir() else run.parent
+    name = path.stem if path else folder.resolve().name
+    path = path or folder / "model.onnx"
     if path.suffix.lower() != ".onnx":
         raise BadParameter("the file's name must end in .onnx", param_hint="--out")
     if not checkpoint.history.finished:
@@ -103,6 +111,7 @@ def export(
             f"This run isn't over; exporting it as it was at step {checkpoint.history.steps:,}."
         )
     with err.status("Exporting"):
-        manifest, cosine = writer.export(checkpoint, path)
+        manifest, cosine = writer.export(checkpoint, path, name)
     out.print(printable(f"Wrote {path}: {manifest.title}, cosine to the checkpoint {cosine:.6f}"))
-    out.print(printable(f"For verdicts, next: passerby calibrate {path} DATA"))
+    if not manifest.calibration:
+        out.print(printable(f"For verdicts, next: passerby calibrate {path} DATA"))

@@ -18,9 +18,10 @@ from model.runtime.resizing import Pixels
 from service.batcher import Batcher
 from service.engine import Engine
 from service.errors import RefusalError
+from service.gallery.cameras import check_cameras
 from service.gallery.follower import Follower
 from service.gallery.intake import Intake, Upload
-from service.records import Comparison, Match, Outcome
+from service.records import Comparison, Match, Outcome, Record
 from service.store.store import NewCrop, Store
 
 NO_DESCRIPTOR = "the model gives no finite descriptor for this picture"
@@ -91,7 +92,12 @@ class Gallery:
         self.store.delete(crop_id)
         self.follower.catch_up()
 
+    def page(self, where: Filter, after: int, limit: int) -> tuple[list[Record], int | None]:
+        check_cameras(where, self.store)
+        return self.store.page(where, after, limit)
+
     def query(self, query: Query) -> tuple[list[Match], Timings]:
+        check_cameras(query.where, self.store)
         timings = Timings()
         with timings.stage("total"):
             with timings.stage("embed"):

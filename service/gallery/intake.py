@@ -76,10 +76,6 @@ def _to_store(crop: Image.Image, data: bytes) -> StoredImage:
 
 def _is_bare_jpeg_of(crop: Image.Image, data: bytes) -> bool:
     if crop.format != "JPEG" or data.find(JPEG_END) != len(data) - len(JPEG_END):
-        return False  # only an image that was neither cut nor converted still has its format
-    with Image.open(io.BytesIO(data), formats=["JPEG"]) as original:
-        segments = original.applist  # type: ignore[attr-defined]
-        bare = all(
-            name == "APP0" and len(content) == 14 for name, content in segments
-        )  # JFIF's own
-        return bare and original.size == crop.size
+        return False  # only an image that was not cut, scaled or converted still has its format
+    segments = crop.applist  # type: ignore[attr-defined]
+    return all(name == "APP0" and len(content) == 14 for name, content in segments)  # JFIF's own

@@ -55,7 +55,8 @@ class Store:
             raise ServiceError(
                 f"the gallery in {path.parent} was made by another model ({made_by[0].model}), "
                 f"whose descriptors can't be compared with those of {manifest.title}. "
-                "Give that model as --model, or use a new --data-dir."
+                "Start with that model (no --model, if it was the bundled one), "
+                "or use a new --data-dir."
             )
 
     def close(self) -> None:
@@ -119,6 +120,9 @@ class Store:
             crops.c.camera_id
         )
         return {row.camera_id: row.crops for row in self._rows(statement)}
+
+    def has_camera(self, camera: str) -> bool:
+        return bool(self._rows(sa.select(crops.c.key).where(crops.c.camera_id == camera).limit(1)))
 
     def changes_after(self, position: int) -> Iterator[Changes]:
         """The change log from `position` on, as one snapshot sees it.

@@ -108,9 +108,11 @@ def test_ingest_and_query_need_no_settings_on_the_servers_machine(tmp_path):
         assert (second["created"], second["duplicate"]) == (0, 3)
 
         table = passerby("query", crops / "door" / "[red]", "--top-k", 1).stdout
-        assert re.search(r"1 +1.000 +door .* door/\[red\]", table)
+        assert re.search(r"1 +1.000 +yes +door .* door/\[red\]", table)
         asked = ("query", crops / "door" / "[red]", "--camera", "c3", "--json")
         assert column(json.loads(passerby(*asked).stdout)["matches"], "label") == ["0007"]
+        by_id = passerby("query", "--gallery-id", second["items"][1]["id"], "--top-k", 1).stdout
+        assert by_id == table
         assert "401" in passerby(*asked, status=1, PASSERBY_API_KEY="wrong").stderr
 
         with pytest.raises(ServiceError, match="set PASSERBY_API_KEY"):  # the local key stays here

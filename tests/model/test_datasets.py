@@ -81,7 +81,7 @@ def test_a_csv_as_people_save_it(tmp_path, text):
 
 
 def test_a_csv_with_splits(tmp_path):
-    rows = "path,person,split\n1.jpg,a,Train\n2.jpg,b,query\n3.jpg,b,gallery\n"
+    rows = "path,person,split\n1.jpg,a,Train\n2.jpg,b,query\n3.jpg,b,test\n"
     (lay_out(tmp_path, "1.jpg", "2.jpg", "3.jpg") / "list.csv").write_text(rows)
     assert labels(read_training_set(tmp_path / "list.csv")) == [("a", None)]
     queries, gallery = read_test_set(tmp_path / "list.csv")

@@ -1,9 +1,11 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
+from model.datasets.holdout import trained_people
 from model.datasets.layouts import read_training_set
 from model.errors import ModelError
 from model.export import writer
@@ -11,7 +13,7 @@ from model.export.reference import CheckpointEmbedder
 from model.network.architecture import Architecture
 from model.network.three_branch import ThreeBranchNetwork
 from model.runtime.embedder import CpuEmbedder
-from model.runtime.model_file import read_model_file
+from model.runtime.model_file import read_model_file, write_whole
 from model.runtime.resizing import to_pixels
 from model.training.checkpoint import load_checkpoint
 from model.training.recipe import load_recipe
@@ -37,7 +39,7 @@ def checkpoint(people, tiny_recipe, tmp_path_factory):
 @pytest.fixture(scope="module")
 def exported(checkpoint, tmp_path_factory):
     path = tmp_path_factory.mktemp("export") / "small.onnx"
-    writer.export(checkpoint, path)
+    writer.export(checkpoint, path, "small")
     return path
 
 
@@ -67,7 +69,9 @@ def test_a_graph_that_differs_is_not_written(checkpoint, exported, tmp_path, mon
     monkeypatch.setattr(writer, "trace", lambda _: read_model_file(exported).graph)
     spoilt = {"whole_neck.weight": spoil(checkpoint.network["whole_neck.weight"])}
     with pytest.raises(ModelError, match="differ from the checkpoint"):
-        writer.export(replace(checkpoint, network=checkpoint.network | spoilt), tmp_path / "m.onnx")
+        writer.export(
+            replace(checkpoint, network=checkpoint.network | spoilt), tmp_path / "m.onnx", "m"
+        )
     assert not list(tmp_path.iterdir())
 
 
@@ -76,3 +80,22 @@ def test_another_file_is_not_taken_for_a_checkpoint(tmp_path, content):
     (tmp_path / "checkpoint.pt").write_bytes(content)
     with pytest.raises(ModelError, match="not a checkpoint"):
         load_checkpoint(tmp_path)
+
+
+def test_exporting_again_keeps_the_calibration(checkpoint, exported, tmp_path, monkeypatch):
+    model = read_model_file(exported)
+    monkeypatch.setattr(writer, "trace", lambda _: model.graph)
+    for model_id, kept in ((model.manifest.id, {"ratio": 1}), ("other weights", None)):
+        manifest = replace(model.manifest, id=model_id, calibration={"ratio": 1})
+        write_whole(tmp_path / "m.onnx", replace(model, manifest=manifest).to_bytes())
+        writer.export(checkpoint, tmp_path / "m.onnx", "m")
+        assert read_model_file(tmp_path / "m.onnx").manifest.calibration == kept
+
+
+def test_trained_people_are_known_under_other_names(exported, people, tmp_path):
+    shutil.copytree(people / "red", tmp_path / "renamed")
+    (tmp_path / "renamed" / "cam0" / "0.png").unlink()
+    (tmp_path / "new").mkdir()
+    drawn("red", 99).save(tmp_path / "new" / "0.png")
+    fingerprints = read_model_file(exported).manifest.fingerprints
+    assert trained_people(read_training_set(tmp_path), fingerprints) == {"renamed"}

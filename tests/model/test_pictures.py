@@ -28,6 +28,7 @@ def turned(format):
 SAVED = {
     "progressive": (COLOUR, encoded(COLOUR, "JPEG", progressive=True, quality=95)),
     "cmyk": (COLOUR, encoded(COLOUR.convert("CMYK"), "JPEG", quality=95)),
+    "cmyk, bad profile": (COLOUR, encoded(COLOUR.convert("CMYK"), "TIFF", icc_profile=b"x")),
     "alpha": (COLOUR, encoded(COLOUR.convert("RGBA"))),
     "palette": (COLOUR, encoded(COLOUR.quantize())),
     "grey": (GREY, encoded(GREY)),
@@ -108,3 +109,8 @@ def test_a_damaged_file_gives_a_picture_or_a_refusal(name, damage):
     except PictureError:
         return
     assert mode == "RGB"
+
+
+def test_a_large_crop_is_scaled_down_to_one_that_can_be_read_again():
+    assert decode(encoded(COLOUR.resize((1024, 2048)))).size == (512, 1024)
+    assert decode(encoded(COLOUR.resize((8, 9000)))).size == (8, 1024)

@@ -156,6 +156,7 @@ def test_items_may_come_as_a_file(http):
         "20260314T093000Z",
         "2026-03-14 09:30:00 UTC",
         "1773480600",
+        "1773480600000",
     ],
 )
 def test_spellings_of_a_time(http, time):
@@ -182,7 +183,7 @@ def test_spellings_of_a_time(http, time):
         ({"items": "[" * 5000}, "items: not valid JSON"),
         ({"items": '[{"label": "\\ud800"}]'}, "items: not valid JSON"),
         ({"items": "[1]"}, "items: it must be a JSON list"),
-        ({"items": [{}, {}]}, "items: 2 objects for 1 images"),
+        ({"items": [{}, {}]}, "items: the list's length is 2"),
         ({"metadata": '{"a": 1e999}'}, "metadata: "),
         ({"metadata": '{"a":' * 17 + "1" + "}" * 17}, "metadata: nested deeper"),
         ({"metadata": json.dumps({"a": "x" * 17_000})}, "metadata: larger"),

@@ -121,3 +121,11 @@ def test_verify_judges_two_pictures_either_way_round(http):
     assert (same["is_match"], other["is_match"]) == (True, False)
     assert post(http, "/verify", crop("blue", 1), crop("red", 1)).json() == other
     assert_refused(post(http, "/verify", crop()), 422, "image: ")
+
+
+@pytest.mark.parametrize("name", ["A", "a,b", '["a"]', "z; b"])
+def test_a_mistyped_camera_is_refused_instead_of_ignored(filled, name):
+    assert_refused(post(filled, "/query", crop(), exclude_camera=name), 422, "match exactly")
+    assert_refused(filled.get("/gallery", params={"camera": name}), 422, "match exactly")
+    add(filled, crop(), id="x", camera_id=name)
+    assert column(find(filled, crop(), camera=name), "id") == ["x"]

@@ -1,0 +1,26 @@
+"""Catching a camera filter that was mistyped, which would silently narrow or widen a search."""
+
+import re
+
+from index.protocol import Filter
+from service.errors import RefusalError
+from service.store.store import Store
+
+
+def check_cameras(where: Filter, store: Store) -> None:
+    """A camera with no crops yet is fine. One in another letter case, or a list of them, is not."""
+    asked = {"camera": where.cameras, "exclude_camera": where.excluded_cameras}
+    unknown = [
+        (field, n) for field, names in asked.items() for n in names if not store.has_camera(n)
+    ]
+    if not unknown:
+        return
+    known = {name.casefold(): name for name in store.counts_by_camera() if name}
+    for field, name in unknown:
+        readings = [name, *(part.strip("[]\"' ") for part in re.split("[,;]", name))]
+        if meant := {known[r.casefold()] for r in readings if r.casefold() in known}:
+            raise RefusalError(
+                f"{field}: no camera is called {name!r}, but the gallery has "
+                f"{' and '.join(map(repr, sorted(meant)))}. Names must match exactly; "
+                "for several cameras, repeat the field."
+            )
