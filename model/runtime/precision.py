@@ -3,8 +3,6 @@
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
-from onnxruntime.transformers.float16 import convert_float_to_float16
-from onnxruntime.transformers.onnx_model import OnnxModel
 
 from model.runtime.model_file import BACKBONE
 
@@ -42,16 +40,28 @@ def to_int8(source: onnx.ModelProto) -> onnx.ModelProto:
 
 def to_fp16(source: onnx.ModelProto) -> onnx.ModelProto:
     """Inputs, outputs and the branches, whose boxes need the precision, stay as they are."""
-    model = _with_plain_weights(source)
-    branches = [node.name for node in model.graph.node if not node.name.startswith(BACKBONE)]
-    converted = OnnxModel(
-        convert_float_to_float16(model, keep_io_types=True, node_block_list=branches)
-    )
-    # The converter wraps each blocked node in casts to fp16 and back, which would round it anyway.
-    converted.remove_cascaded_cast_nodes()
-    converted.topological_sort()
-    half: onnx.ModelProto = converted.model
-    return half
+    model = onnx.shape_inference.infer_shapes(_with_plain_weights(source))
+    graph = model.graph
+    floats = {v.name for v in graph.value_info if v.type.tensor_type.elem_type == TensorProto.FLOAT}
+    floats |= {weight.name for weight in graph.initializer if weight.data_type == TensorProto.FLOAT}
+    del graph.value_info[:]
+    backbone = [node for node in graph.node if node.name.startswith(BACKBONE)]
+    branches = [node for node in graph.node if not node.name.startswith(BACKBONE)]
+
+    half = {n: f"{n}.fp16" for node in backbone for n in (*node.input, *node.output) if n in floats}
+    shared = half.keys() & {name for node in branches for name in node.input}
+    for node in backbone:
+        if node.op_type == "Cast" and node.output[0] in half:
+            next(a for a in node.attribute if a.name == "to").i = TensorProto.FLOAT16
+        node.input[:] = [half.get(name, name) for name in node.input]
+        node.output[:] = [half.get(name, name) for name in node.output]
+    for weight in graph.initializer:
+        if weight.name in half:
+            values = numpy_helper.to_array(weight).astype(np.float16)
+            weight.CopyFrom(numpy_helper.from_array(values, half[weight.name]))
+    widen = [helper.make_node("Cast", [half[n]], [n], to=TensorProto.FLOAT) for n in sorted(shared)]
+    _replace_nodes(graph, [*backbone, *widen, *branches])
+    return model
 
 
 def _in_backbone(node: onnx.NodeProto, operation: str) -> bool:

@@ -58,7 +58,10 @@ def too_many_images(limit: int) -> RefusalError:
 
 
 def documented_form(kind: type[Fields]) -> dict[str, Any]:
-    content = {MULTIPART: {"schema": {"type": "object"} | _schema(kind)}}
+    schema = _schema(kind)
+    lists = [name for name, field in schema["properties"].items() if field["type"] == "array"]
+    repeated = {name: {"style": "form", "explode": True} for name in lists if name != "image"}
+    content = {MULTIPART: {"schema": schema, "encoding": repeated}}
     return {"requestBody": {"required": True, "content": content}}
 
 

@@ -12,7 +12,7 @@ from model.export import writer
 from model.export.reference import CheckpointEmbedder
 from model.network.architecture import Architecture
 from model.network.three_branch import ThreeBranchNetwork
-from model.runtime.embedder import CpuEmbedder
+from model.runtime.embedder import CPU, CpuEmbedder, CudaEmbedder
 from model.runtime.model_file import read_model_file, write_whole
 from model.runtime.resizing import to_pixels
 from model.training.checkpoint import load_checkpoint
@@ -51,6 +51,8 @@ def test_the_file_gives_the_checkpoints_vectors_stripes_and_boxes(checkpoint, ex
     assert expected.vectors.shape == (5, 512)
     for actual, wanted in zip(embedder.embed(pixels), expected, strict=True):
         np.testing.assert_allclose(actual, wanted, atol=0.01)
+    half = CudaEmbedder(read_model_file(exported), CPU, sizes=(8,)).embed(pixels)
+    assert (half.vectors * expected.vectors).sum(axis=1).min() > 0.999
 
 
 def test_the_file_starts_a_fine_tuning(checkpoint, exported):

@@ -61,8 +61,7 @@ def test_fp16_is_for_the_backbone_alone(bundled):
     softmaxes = {types[node.output[0]] for node in half.node if node.op_type == "Softmax"}
     assert softmaxes == {onnx.TensorProto.FLOAT16}
     branches = [node for node in half.node if not node.name.startswith("backbone/")]
-    rounded = {node.output[0] for node in branches if types.get(node.output[0]) in softmaxes}
-    assert not rounded & {name for node in branches for name in node.input}
+    assert not {types.get(node.output[0]) for node in branches} & softmaxes
 
 
 def test_a_silent_fall_back_to_the_cpu_is_an_error(bundled, monkeypatch):
