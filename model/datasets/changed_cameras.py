@@ -1,6 +1,7 @@
 """A stand-in for cameras that a model has not met: a test set's own, each spoilt in its own way.
 
-It shares no code with the training augmentation, and JPEG and solid occluders are not in that.
+It shares no code with the training augmentation, but its kinds of change are much the same, so it
+flatters a model that was trained with those.
 """
 
 import io

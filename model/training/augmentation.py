@@ -1,5 +1,7 @@
 """Augmentation of a whole batch at once, on the device that trains."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -7,21 +9,29 @@ from torch.nn import functional as F
 from model.training.recipe import Augmentation
 
 LUMA = (0.299, 0.587, 0.114)
+YCBCR = (LUMA, (-0.1687, -0.3313, 0.5), (0.5, -0.4187, -0.0813))
+BLOCK = 8
 
 
 def augment(pixels: Tensor, settings: Augmentation) -> tuple[Tensor, Tensor]:
     """(B, H, W, 3) uint8 → the same in floats, and the (B, 4) box that each crop now fills."""
     images = pixels.permute(0, 3, 1, 2).float() / 255
     images = torch.where(_chance(images, 0.5), images.flip(3), images)
-    images, boxes = reframe(images, settings.loose)
-    images = torch.where(_chance(images, settings.blur), blur(images), images)
+    images, boxes = reframe(images, settings.loose, settings.cut)
     images = images * _uniform(images, 0.85, 1.15)
-    images = torch.where(_chance(images, settings.colour), recolour(images), images)
-    images = torch.where(_chance(images, settings.erase), erase(images), images)
+    for change, rate in (
+        (blur, settings.blur),
+        (recolour, settings.colour),
+        (compress, settings.compress),
+        (erase, settings.erase),
+    ):
+        rows = (torch.rand(len(images)) < rate).nonzero()[:, 0].to(images.device)
+        if len(rows):
+            images[rows] = change(images[rows])
     return (255 * images.clamp(0, 1)).permute(0, 2, 3, 1).contiguous(), boxes
 
 
-def reframe(images: Tensor, loose_rate: float) -> tuple[Tensor, Tensor]:
+def reframe(images: Tensor, loose_rate: float, cut_rate: float) -> tuple[Tensor, Tensor]:
     """Shift and scale each crop as a detector's errors would; shrink some into other backgrounds.
 
     Re-identification data has no boxes. Where the crop lands is the box that the regions learn.
@@ -31,6 +41,9 @@ def reframe(images: Tensor, loose_rate: float) -> tuple[Tensor, Tensor]:
     size = (scale * _uniform(images, 0.95, 1.05, 2)).flatten(1)  # (B, 2): width, height
     slack = (1 - size).abs() / 2 + images.new_tensor([0.07, 0.035])
     centre = 0.5 + slack * _uniform(images, -1, 1, 2).flatten(1)
+    below = (_chance(images, cut_rate) & ~loose) * _uniform(images, 0.1, 0.45)  # the legs are lost
+    below = F.pad(below.flatten(1), (1, 0))
+    size, centre = size + below, centre + below / 2
 
     transform = torch.cat([torch.diag_embed(1 / size), ((1 - 2 * centre) / size)[..., None]], 2)
     grid = F.affine_grid(transform, list(images.shape), align_corners=False)
@@ -56,6 +69,27 @@ def recolour(images: Tensor) -> Tensor:
     images = level + (images - level) * _uniform(images, 0.7, 1.3)
     images = images * _uniform(images, 0.9, 1.1, 3)
     return images.clamp(1e-4, 1) ** _uniform(images, -0.35, 0.35).exp()
+
+
+def compress(images: Tensor) -> Tensor:
+    """A codec's blocks and ringing: round each 8×8 block's cosine transform, colour the most."""
+    height, width = images.shape[2:]
+    blocks = [max(1, round(0.7 * side / BLOCK)) for side in (height, width)]
+    small = F.interpolate(images, [BLOCK * count for count in blocks], mode="bilinear")
+    to_ycbcr = images.new_tensor(YCBCR)
+    tiles = torch.einsum("yc,bchw->byhw", to_ycbcr, small)
+    tiles = tiles.unfold(2, BLOCK, BLOCK).unfold(3, BLOCK, BLOCK)  # (B, 3, rows, columns, 8, 8)
+
+    waves = torch.arange(BLOCK, device=images.device)
+    basis = F.normalize(torch.cos(math.pi / BLOCK * waves[:, None] * (waves + 0.5)))
+    coarseness = _uniform(images, 0.015, 0.06) * images.new_tensor([1, 1.5, 1.5])[:, None, None]
+    steps = coarseness[..., None, None] * (1 + waves[:, None] + waves)
+    tiles = basis.T @ ((basis @ tiles @ basis.T / steps).round() * steps) @ basis
+
+    small = torch.einsum(
+        "cy,byhw->bchw", to_ycbcr.inverse(), tiles.transpose(3, 4).reshape_as(small)
+    )
+    return F.interpolate(small, (height, width), mode="bilinear")
 
 
 def erase(images: Tensor) -> Tensor:

@@ -27,7 +27,9 @@ class Augmentation:
     """The share of crops that get each change."""
 
     loose: float = 0.25
+    cut: float = 0.0
     blur: float = 0.0
+    compress: float = 0.0
     colour: float = 0.0
     erase: float = 0.5
 
