@@ -40,20 +40,24 @@ class Searcher:
         aligned = aligned_scores(query, shortlist, self.stripe_share)
         scores = reranking.rerank(vector, shortlist.vectors, aligned) if rerank else aligned
         best = np.lexsort((keys, -scores))[:top_k]
-        return Ranking(keys[best], scores[best], self._judge(vector, aligned[best]))
+        verdicts = self._judge(vector, shortlist.vectors[best], aligned[best])
+        return Ranking(keys[best], scores[best], verdicts)
 
     def compare(self, a: Descriptors, b: Descriptors) -> tuple[float, bool | None]:
         """The score and verdict of one pair, the same either way round."""
-        score = float(
-            np.mean([aligned_scores(*pair, self.stripe_share) for pair in ((a, b), (b, a))])
-        )
+        score = (
+            aligned_scores(a, b, self.stripe_share) + aligned_scores(b, a, self.stripe_share)
+        ) / 2
         if self.calibration is None:
-            return score, None
-        return score, score > self.calibration.threshold(np.empty(0, np.float32), size=1)
+            return score.item(), None
+        nobody = b.vectors[:0]
+        return score.item(), self.calibration.judge(
+            a.vectors[0], b.vectors, score, nobody, 1
+        ).item()
 
-    def _judge(self, vector: Floats, aligned: Floats) -> Mask | None:
+    def _judge(self, query: Floats, crops: Floats, aligned: Floats) -> Mask | None:
         """Against the whole gallery, so that neither filters nor re-ranking change a verdict."""
         if self.calibration is None:
             return None
-        background = self.index.sample(BACKGROUND) @ vector
-        return aligned > self.calibration.threshold(background, len(self.index))
+        sample = self.index.sample(BACKGROUND)
+        return self.calibration.judge(query, crops, aligned, sample, len(self.index))

@@ -1,7 +1,7 @@
 """Is it the same person, or only the nearest stranger?
 
-No fixed score decides that on every camera and for every outfit. A match has to be much nearer
-than the query's look-alikes in the gallery at hand, and the larger the gallery, the nearer.
+No fixed score decides that on every camera and for every outfit. Two crops match if they are much
+nearer to each other than to their look-alikes in the gallery at hand; the larger it is, the nearer.
 """
 
 from collections.abc import Callable
@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from index.descriptors import Floats
+from index.descriptors import Floats, Mask
 
 FALSE_MATCH_RATE = 0.05  # of queries for someone who is not in the gallery
 BACKGROUND = 1024  # crops sampled from the gallery
@@ -25,30 +25,35 @@ MAX_QUERIES = 1500
 
 @dataclass(frozen=True)
 class Calibration:
-    """Distances are 1 − cosine."""
+    """Distances are 1 − cosine. A background is a crop's cosines to a sample of the gallery."""
 
     stranger: float  # a stranger's typical distance
     lookalike: float  # a look-alike's typical distance, as a share of a stranger's
     ratio: float  # in the smallest gallery, a match's distance is under this share of theirs
     tightening: float  # what the ratio's logarithm loses for each e-fold growth of the gallery
 
-    def threshold(self, background: Floats, size: int) -> float:
-        """The score that a match exceeds, given the query's cosines to a sample of the gallery."""
-        growth = max(size / SMALLEST_GALLERY, 1)
-        return 1 - self.ratio * growth**-self.tightening * self._lookalike_distance(background)
+    def judge(
+        self, query: Floats, crops: Floats, scores: Floats, sample: Floats, size: int
+    ) -> Mask:
+        """Which of (N, D) crops match the (D,) query, in a gallery of `size` with that sample."""
+        limit = self.ratio * max(size / SMALLEST_GALLERY, 1) ** -self.tightening
+        ratios = (1 - scores) / np.sqrt(self._lookalike_distances(query[None] @ sample.T))
+        near = ratios < limit  # the crop's own look-alikes, at 1 or less, can only raise its ratio
+        ratios[near] /= np.sqrt(self._lookalike_distances(crops[near] @ sample.T))
+        return np.asarray(ratios < limit)
 
-    def _lookalike_distance(self, background: Floats) -> float:
+    def _lookalike_distances(self, backgrounds: Floats) -> Floats:
         """Measured in a large gallery, and expected from the calibration in a small one.
 
-        The floors are for galleries that mostly show the query's own person.
+        The floors are for galleries that mostly show the crop's own person.
         """
-        count = len(background)
-        if not count:
-            return self.lookalike * self.stranger
-        near, middle = _percentiles(background)
-        stranger = _shrunk(max(middle, self.stranger / 2), self.stranger, count, worth=5)
+        count = backgrounds.shape[1]
+        if not backgrounds.size:
+            return np.full(len(backgrounds), min(self.lookalike * self.stranger, 1), np.float32)
+        near, middle = _percentiles(backgrounds)
+        stranger = _shrunk(np.maximum(middle, self.stranger / 2), self.stranger, count, worth=5)
         expected = self.lookalike * stranger
-        return _shrunk(max(near, 0.6 * expected), expected, count, worth=200)
+        return _shrunk(np.maximum(near, 0.6 * expected), expected, count, worth=200).clip(max=1)
 
     @classmethod
     def fit(
@@ -62,17 +67,22 @@ class Calibration:
         rng = np.random.default_rng(0)
         names, people = np.unique(labels, return_inverse=True)
         rows_of = [np.flatnonzero(people == person) for person in range(len(names))]
-        queries = rng.permutation(len(people))[:MAX_QUERIES].tolist()
-        backgrounds = [(vectors @ vectors[query])[people != people[query]] for query in queries]
-        near, middle = np.transpose([_percentiles(background) for background in backgrounds])
+        shuffled = rng.permutation(len(people))
+        sample = shuffled[:BACKGROUND]
+        backgrounds = [
+            cosines[None, people[sample] != person]
+            for cosines, person in zip(vectors @ vectors[sample].T, people, strict=True)
+        ]
+        near, middle = np.hstack([_percentiles(background) for background in backgrounds])
         rough = cls(float(np.median(middle)), float(np.median(near / middle)), 1, 0)
+        scales = np.sqrt(np.hstack([rough._lookalike_distances(each) for each in backgrounds]))
 
-        ratios = []
-        for query, background in zip(queries, backgrounds, strict=True):
+        nearest = []
+        for query in shuffled[:MAX_QUERIES].tolist():
+            ratios = (1 - scores(query)) / scales / scales[query]
             crops = np.array([rng.choice(rows, CROPS_A_PERSON) for rows in rows_of])
-            nearest = np.delete(1 - scores(query)[crops].max(axis=1), people[query])
-            ratios.append(nearest / rough._lookalike_distance(background))
-        limits = np.quantile(ratios, FITTED_CHANCES).clip(min=1e-6)
+            nearest.append(np.delete(ratios[crops].min(axis=1), people[query]))
+        limits = np.quantile(nearest, FITTED_CHANCES).clip(min=1e-6)
         slope, intercept = np.polyfit(np.log(FITTED_CHANCES), np.log(limits), 1)
         # Aiming at half the rate leaves room for the error of a line fitted to so few people.
         chance = FALSE_MATCH_RATE / 2 * CROPS_A_PERSON / SMALLEST_GALLERY
@@ -81,11 +91,11 @@ class Calibration:
         )
 
 
-def _percentiles(background: Floats) -> NDArray[np.floating]:
-    """The distances of a look-alike and of a typical stranger."""
-    return np.percentile(1 - background, [LOOKALIKE_PERCENTILE, 50]).clip(min=1e-6)
+def _percentiles(backgrounds: Floats) -> Floats:
+    """(2, N): each row's distance to a look-alike, and to a typical stranger."""
+    return np.percentile(1 - backgrounds, [LOOKALIKE_PERCENTILE, 50], axis=1).clip(min=1e-6)
 
 
-def _shrunk(measured: float, expected: float, count: int, worth: int) -> float:
+def _shrunk(measured: Floats, expected: Floats | float, count: int, worth: int) -> Floats:
     """The mean of the two, with the expectation counting as `worth` crops."""
-    return float(count * measured + worth * expected) / (count + worth)
+    return np.asarray((count * measured + worth * expected) / (count + worth), np.float32)

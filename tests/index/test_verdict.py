@@ -51,9 +51,23 @@ def test_a_gallery_of_one_person_matches_that_person(calibration):
 
 
 def test_a_larger_gallery_is_judged_more_strictly(calibration):
-    background = crowd(1, 500, 1).vectors[:, 0]
-    thresholds = [calibration.threshold(background, size) for size in (10, 100, 10**4, 10**6)]
-    assert thresholds[0] == thresholds[1] < thresholds[2] < thresholds[3] < 1
+    sample, scores = crowd(1, 500, 1).vectors, np.linspace(0, 0.999, 1000, dtype=np.float32)
+    crops = sample[1].reshape(1, -1).repeat(len(scores), axis=0)
+    sizes = (10, 100, 10**4, 10**6)
+    passed = [calibration.judge(sample[0], crops, scores, sample, size).sum() for size in sizes]
+    assert passed[0] == passed[1] > passed[2] > passed[3] > 0
+
+
+def test_a_crop_in_a_common_outfit_needs_a_higher_score(calibration):
+    everyone = crowd(1, 500, 1).vectors
+    query, rare, common = everyone[:3]
+    sample = np.concatenate([everyone[3:], unit(common + 0.4 * everyone[-100:])])
+    scores = np.linspace(0, 1, 200, dtype=np.float32)
+    passed = [
+        calibration.judge(query, np.tile(crop, (200, 1)), scores, sample, len(sample)).sum()
+        for crop in (rare, common)
+    ]
+    assert passed[0] > passed[1] > 0
 
 
 def test_without_a_calibration_there_is_no_verdict():
