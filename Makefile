@@ -4,7 +4,7 @@ PYTHON ?= python3
 # and GPU builds of ONNX Runtime and FAISS overwrite each other's files.
 SERVING ?= $(shell nvidia-smi -L >/dev/null 2>&1 && echo .venv-gpu || echo .venv)
 
-.PHONY: run install test lint lock
+.PHONY: run install test test-gpu lint lock
 
 run: $(SERVING)/.serving
 	exec $(SERVING)/bin/passerby serve $(ARGS)
@@ -13,6 +13,15 @@ install: .venv/.everything
 
 test: install
 	.venv/bin/pytest $(ARGS)
+
+test-gpu:
+	@nvidia-smi -L || { echo "make test-gpu needs an NVIDIA GPU, and none answers." >&2; exit 1; }
+	@test -d "$(PASSERBY_MARKET1501)" || { echo "Set PASSERBY_MARKET1501 to that set's folder." >&2; exit 1; }
+	$(MAKE) .venv-gpu/.serving
+	.venv-gpu/bin/pip install --quiet hypothesis pytest
+	.venv-gpu/bin/passerby doctor --device cuda
+	.venv-gpu/bin/pytest -m gpu tests/index tests/model/test_runtime.py tests/end_to_end/test_server.py
+	.venv-gpu/bin/python -m benchmarks.market1501 "$(PASSERBY_MARKET1501)" --device cuda
 
 lint: install
 	.venv/bin/ruff check

@@ -1,6 +1,7 @@
 """Pixels in, descriptors out: one Protocol, on the CPU and on CUDA."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -106,7 +107,9 @@ class CudaEmbedder:
             )
             self._session = _Session(session, self.manifest, sizes)
         except Exception as error:  # its errors share no base class
-            raise ModelError(f"ONNX Runtime can't run on CUDA: {error}") from None
+            cause = re.search(r"CU\w+ failure [^;]*[^; ]", str(error))  # amid C++ signatures
+            reason = cause[0] if cause else error
+            raise ModelError(f"ONNX Runtime can't run on CUDA: {reason}") from None
         if session.get_providers()[0] != provider:
             raise ModelError("ONNX Runtime could not load CUDA, and fell back to the CPU")
         self.batch_size = self._session.largest

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from model.errors import ModelError
-from service.cli import evaluate, gallery, models, serve, train
+from service.cli import doctor, evaluate, gallery, models, serve, train
 from service.cli.terminal import err, printable
 from service.errors import ServiceError
 
@@ -34,6 +34,7 @@ for command in (
     models.calibrate,
     models.import_model,
     evaluate.evaluate,
+    doctor.doctor,
 ):
     app.command()(command)
 

@@ -120,6 +120,21 @@ def test_ingest_and_query_need_no_settings_on_the_servers_machine(tmp_path):
     assert "no server of yours is running" in passerby(*asked, status=1).stderr
 
 
+@pytest.mark.gpu
+@pytest.mark.skipif(faiss.get_num_gpus() < 1, reason="needs CUDA")
+def test_a_gallery_made_on_the_cpu_is_served_on_cuda(tmp_path):
+    with server(tmp_path, "--device", "cpu") as running:
+        (red,) = add(running.http, crop("red"), camera_id="door")
+    with server(tmp_path, "--device", "cuda") as running:
+        info = running.http.get("/info").json()
+        assert (info["device"], info["precision"], info["engine"]) == ("cuda", "fp16", "faiss-gpu")
+        (blue,) = add(running.http, crop("blue"), camera_id="yard")
+        assert column(find(running.http, crop("red", 1)), "id") == [red["id"], blue["id"]]
+        assert column(find(running.http, crop("red", 1), camera="yard"), "id") == [blue["id"]]
+        running.http.delete(f"/gallery/{red['id']}")
+        assert column(find(running.http, crop("red", 1)), "id") == [blue["id"]]
+
+
 @pytest.mark.skipif(faiss.get_num_gpus() > 0, reason="this machine has a GPU")
 def test_cuda_without_a_gpu_fails_at_start_with_the_reason(tmp_path):
     done = passerby("serve", "--port", 0, "--data-dir", tmp_path, "--device", "cuda", status=1)
