@@ -7,37 +7,63 @@ python -m benchmarks.peer FOLDER MODEL.xml [--changed-cameras]
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from index.descriptors import Floats, unit
+from index.descriptors import unit
 from index.metrics import accuracy
 from model.datasets.layouts import read_test_set
-from model.datasets.samples import Sample
-from model.runtime.resizing import to_pixels
+from model.runtime.embedder import Outputs
+from model.runtime.model_file import Manifest
+from model.runtime.resizing import Pixels
 from service.cli.terminal import print_table
-from service.evaluation import crop_of, labels_of
+from service.evaluation import describe, labels_of
 
 # Importing OpenVINO's converter would start its telemetry; only the runtime is needed.
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
 
 
+class PeerEmbedder:
+    """On OpenVINO, set for throughput on all cores."""
+
+    device = "cpu"
+    precision = "fp32"
+    batch_size = 128
+
+    def __init__(self, xml: Path) -> None:
+        import openvino
+
+        settings = {"INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "THROUGHPUT"}
+        network = openvino.Core().compile_model(xml, "CPU", settings)
+        self._queue = openvino.AsyncInferQueue(network)
+        self._queue.set_callback(_keep)
+        *_, height, width = network.input().shape
+        size = network.output().shape[1]
+        self.manifest = Manifest(xml.stem, "peer", height, width, "bilinear", size, (0, 0), 0)
+
+    def embed(self, pixels: Pixels) -> Outputs:
+        vectors = np.empty((len(pixels), self.manifest.vector_size), np.float32)
+        for crop, vector in zip(pixels, vectors, strict=True):
+            bgr = crop[None, :, :, ::-1].transpose(0, 3, 1, 2)
+            self._queue.start_async(np.ascontiguousarray(bgr, np.float32), vector)
+        self._queue.wait_all()
+        absent = np.empty((len(pixels), 0, 0), np.float32)
+        return Outputs(unit(vectors), absent, absent)
+
+
+def _keep(request: Any, vector: np.ndarray) -> None:
+    vector[:] = request.get_output_tensor().data.ravel()
+
+
 def main(folder: str, xml: str, option: str = "") -> None:
-    import openvino
-
-    settings = {"INFERENCE_PRECISION_HINT": "f32"}
-    network = openvino.Core().compile_model(xml, "CPU", settings)
-
-    def describe(samples: list[Sample]) -> Floats:
-        crops = (
-            to_pixels(crop_of(sample, bool(option)), 256, 128, "bilinear") for sample in samples
-        )
-        bgr = (crop[None, :, :, ::-1].transpose(0, 3, 1, 2).astype(np.float32) for crop in crops)
-        return unit(np.stack([network(crop)[0].ravel() for crop in bgr]))
-
+    peer = PeerEmbedder(Path(xml))
     queries, gallery = read_test_set(Path(folder))
-    vectors = describe(gallery)
-    rankings = (np.argsort(-(vectors @ query)) for query in describe(queries))
+    asked, stored = (
+        describe(peer, samples, lambda _: None, changed=bool(option)).vectors
+        for samples in (queries, gallery)
+    )
+    rankings = (np.argsort(-(stored @ query)) for query in asked)
     print_table([accuracy(rankings, labels_of(queries), labels_of(gallery)).summary()])
 
 

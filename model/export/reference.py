@@ -22,7 +22,7 @@ class CheckpointEmbedder:
     def __init__(self, checkpoint: Checkpoint, name: str) -> None:
         self.network = network = checkpoint.build_network()
         shape, history = checkpoint.recipe.network, checkpoint.history
-        digest = hashlib.sha256(repr(shape).encode())
+        digest = hashlib.sha256(f"{shape.height} {shape.width} {shape.regions}".encode())
         for weight in network.weights().values():
             digest.update(weight.numpy().tobytes())
         self.manifest = Manifest(

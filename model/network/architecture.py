@@ -15,6 +15,8 @@ class Architecture:
     region_channels: int
     regions: int = 3  # boxes kept for each crop
     blocks: int = 12  # DINOv2 only: how many of its blocks to keep
+    bn_neck: bool = True  # of the global branch
+    steered: bool = False  # the identity losses also move the regions' boxes
 
     def __post_init__(self) -> None:
         if any(side % self.stride or side < 2 * self.stride for side in (self.height, self.width)):

@@ -36,9 +36,11 @@ class Regions(NamedTuple):
 class RegionBranch(nn.Module):
     anchors: Tensor
 
-    def __init__(self, rows: int, columns: int, source: int, channels: int, keep: int) -> None:
+    def __init__(
+        self, rows: int, columns: int, source: int, channels: int, keep: int, steered: bool = False
+    ) -> None:
         super().__init__()
-        self.keep = keep
+        self.keep, self.steered = keep, steered
         self.register_buffer("anchors", make_anchors(rows, columns), persistent=False)
         self.reduce = nn.Conv2d(source, channels, 1)
         self.window = nn.Sequential(nn.Conv2d(channels, channels, 3, padding=1), nn.ReLU())
@@ -48,7 +50,8 @@ class RegionBranch(nn.Module):
     def forward(self, features: Tensor) -> Regions:
         reduced = self.reduce(features)
         proposals = self.propose(reduced)
-        boxes, scores = self.select(proposals.boxes.detach(), proposals.logits.detach())
+        candidates = proposals.boxes if self.steered else proposals.boxes.detach()
+        boxes, scores = self.select(candidates, proposals.logits.detach())
         pooled = roi_pool(reduced, boxes, STRIPES)  # (B, R, 8, C)
         return Regions((pooled * scores[..., None, None]).sum(dim=1), boxes, scores, proposals)
 

@@ -47,9 +47,11 @@ class ThreeBranchNetwork(nn.Module):
             else ResNet(shape.backbone)
         )
         channels = self.backbone.channels
-        self.whole_neck = bn_neck(channels)
+        self.whole_neck = bn_neck(channels) if shape.bn_neck else nn.Identity()
         self.stripes = StripeBranch(rows, channels, shape.stripe_channels)
-        self.regions = RegionBranch(rows, columns, channels, shape.region_channels, shape.regions)
+        self.regions = RegionBranch(
+            rows, columns, channels, shape.region_channels, shape.regions, shape.steered
+        )
         self.region_neck = bn_neck(shape.region_channels)
 
         self.register_buffer("mean", torch.tensor(IMAGENET_MEAN), persistent=False)

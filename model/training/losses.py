@@ -86,5 +86,5 @@ class Objective(nn.Module):
             * (identity(self.stripes(features.stripes.flatten(1))) + aligned(features.stripes)),
             "regions": settings.regions
             * (identity(self.regions(features.region_neck)) + aligned(features.regions.stripes)),
-            "proposals": proposal_loss(features.regions.proposals, boxes),
+            "proposals": bool(settings.regions) * proposal_loss(features.regions.proposals, boxes),
         }

@@ -169,6 +169,8 @@ class Run:
     def _finish(self) -> None:
         history = self.history
         self.save()
+        if not self.recipe.loss.regions:
+            self.network.region_share.zero_()
         if len(self.held_out):
             history.stripe_share, history.validation_map = weigh_branches(
                 self.network, self.held_out

@@ -51,12 +51,15 @@ def validate(network: ThreeBranchNetwork, held_out: Crops) -> float:
 
 
 def weigh_branches(network: ThreeBranchNetwork, held_out: Crops) -> tuple[float, float]:
-    """Set the regions' share of the vector. Returns the stripes' share of a score, and the mAP."""
+    """Set the regions' share of the vector. Returns the stripes' share of a score, and the mAP.
+
+    A region branch that has no share was not trained, and gets none.
+    """
     necks = extract(network, held_out.pixels)
     distances = [aligned_distance(one, necks.stripes) for one in necks.stripes]
     aligned = -torch.stack(distances) / UNRELATED_DISTANCE  # on the scale of a cosine
     trials = []
-    for region_share in REGION_SHARES:
+    for region_share in REGION_SHARES if network.region_share else (0,):
         network.region_share.fill_(region_share)
         vectors = network.join(necks.whole, necks.region)
         for stripe_share in STRIPE_SHARES:

@@ -19,10 +19,10 @@ from model.export.reference import CheckpointEmbedder
 from model.network.three_branch import ThreeBranchNetwork
 from model.runtime.resizing import to_pixels
 from model.training import losses
-from model.training.augmentation import augment, reframe
+from model.training.augmentation import augment, compress, reframe
 from model.training.checkpoint import load_checkpoint
 from model.training.crops import Crops
-from model.training.recipe import Augmentation, Schedule, load_recipe
+from model.training.recipe import Augmentation, Loss, Schedule, load_recipe
 from model.training.run import Run
 from model.training.sampler import Sampler
 from model.training.schedule import rate_factor
@@ -77,17 +77,31 @@ def test_a_shrunk_crop_lands_in_the_box_that_is_reported():
     torch.manual_seed(0)
     images = torch.zeros(16, 3, 200, 100)
     images[:8] = 1  # these get the black ones as backgrounds
-    moved, boxes = reframe(images, loose_rate=1)
+    moved, boxes = reframe(images, loose_rate=1, cut_rate=0)
     for image, box in zip(moved[:8], boxes, strict=False):
         rows, columns = torch.nonzero(image[0] > 0.5).T
         seen = [columns.min() / 100, rows.min() / 200, columns.max() / 100, rows.max() / 200]
         assert box.tolist() == pytest.approx(np.array(seen), abs=0.02)
 
 
+def test_a_cut_crop_loses_its_feet_and_keeps_its_head():
+    torch.manual_seed(0)
+    heights = torch.linspace(0, 1, 200)[:, None].expand(32, 3, 200, 100)
+    whole, cut = (reframe(heights, 0, rate)[0][:, 0, [0, -1], 50].mean(dim=0) for rate in (0, 1))
+    assert abs(cut[0] - whole[0]) < 0.03
+    assert cut[1] < 0.85 < 0.95 < whole[1]
+
+
+def test_compression_loses_detail_but_not_the_picture():
+    torch.manual_seed(0)
+    images = torch.tensor(to_pixels(drawn(), 168, 84)).permute(2, 0, 1)[None] / 255
+    assert 0.005 < (compress(images) - images).abs().mean() < 0.05
+
+
 def test_augmentation_changes_each_crop_its_own_way():
     torch.manual_seed(0)
     pixels = torch.tensor(to_pixels(drawn(), 56, 28)).expand(8, -1, -1, -1)
-    changed, _ = augment(pixels, Augmentation(0.5, 0.5, 0.5, 0.5))
+    changed, _ = augment(pixels, Augmentation(*[0.5] * 6))
     assert changed.shape == pixels.shape
     assert 0 <= changed.min() < changed.max() <= 255
     assert len(changed.flatten(1).unique(dim=0)) == 8
@@ -153,6 +167,23 @@ def test_branches_are_weighed_on_held_out_people(start_run, tmp_path):
     assert [float(row["epoch"]) for row in curves] == [1, 2]
     assert 0 < float(curves[-1]["validation_map"]) <= 100
     assert 0 < load_checkpoint(run.folder).history.validation_map <= 100
+
+
+def test_a_region_branch_that_is_turned_off_has_no_part(start_run):
+    run = start_run(epochs=1, loss=Loss(regions=0))
+    list(run.steps())
+    assert run.history.curves[0]["regions"] == run.history.curves[0]["proposals"] == 0
+    vectors, _, _ = run.network.eval().describe(run.crops.pixels[:2])
+    assert not vectors[:, run.network.backbone.channels :].any()
+
+
+@pytest.mark.parametrize("steered", [False, True])
+def test_the_identity_losses_move_the_boxes_only_if_steered(tiny_recipe, steered):
+    torch.manual_seed(0)
+    network = ThreeBranchNetwork(replace(load_recipe(str(tiny_recipe)).network, steered=steered))
+    network(255 * torch.rand(2, 56, 28, 3)).regions.stripes.square().sum().backward()
+    moved = network.regions.predict.weight.grad
+    assert (moved is not None and bool(moved.abs().sum() > 0)) == steered
 
 
 def test_fine_tuning_starts_from_the_bundled_models_descriptors(embedder):

@@ -1,0 +1,63 @@
+"""Labelled crops that have been through the network, and searching among them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from index.descriptors import Descriptors, Keys
+from index.faiss_cpu import CpuIndex
+from index.metrics import Labels, accuracy
+from index.protocol import Filter
+from index.search import MAX_TOP_K, Searcher
+from model.datasets.samples import Sample
+from service.engine import Engine
+from service.evaluation import describe, fill, labels_of
+
+Row = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Crops:
+    described: Descriptors
+    labels: Labels
+
+    @classmethod
+    def of(cls, engine: Engine, samples: list[Sample], changed: bool = False) -> Self:
+        return cls(describe(engine.embedder, samples, lambda _: None, changed), labels_of(samples))
+
+    def __len__(self) -> int:
+        return len(self.described)
+
+    def __getitem__(self, rows: Keys) -> Self:
+        labels = Labels(self.labels.people[rows], self.labels.cameras[rows])
+        return type(self)(self.described[rows], labels)
+
+    def showing(self, people: np.ndarray) -> Self:
+        return self[np.flatnonzero(np.isin(self.labels.people, people))]
+
+    def one(self, row: int) -> Descriptors:
+        return self.described[row : row + 1]
+
+    def each(self) -> Iterator[Descriptors]:
+        return map(self.one, range(len(self)))
+
+    def searcher(self, engine: Engine) -> Searcher:
+        index = CpuIndex(self.described.vectors.shape[1])
+        return replace(engine, index=index).searcher(fill(index, self.described))
+
+
+def figures(
+    searcher: Searcher,
+    queries: Crops,
+    gallery: Crops,
+    rerank: bool = False,
+    asked: Iterable[Descriptors] | None = None,
+) -> str:
+    """Rank-1 / mAP. `asked` replaces each query's own descriptor."""
+    searcher = replace(searcher, calibration=None)
+    asked = queries.each() if asked is None else asked
+    rankings = (searcher.search(query, MAX_TOP_K, Filter(), rerank).keys for query in asked)
+    result = accuracy(rankings, queries.labels, gallery.labels)
+    return f"{result.cmc[0]:.1f} / {result.mean_ap:.1f}"
