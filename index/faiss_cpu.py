@@ -1,4 +1,4 @@
-"""Exact search on the CPU, over vectors kept as fp16."""
+"""Search on the CPU, over fp16 vectors: exact in a small gallery, sketched in a large one."""
 
 import threading
 
@@ -6,47 +6,101 @@ import faiss
 import numpy as np
 
 from index.descriptors import Floats, Keys, Mask
-from index.protocol import Entries, Filter
-from index.rows import Rows
+from index.protocol import Entries
+from index.segments import SEGMENT_ROWS, SegmentedIndex, only
+from index.sketch import TRAINING_ROWS, Sketch
+
+EXACT_ROWS = 50_000  # up to here, a sketch would save less time than it takes
+CANDIDATES = 2000  # or four for each row that is asked for, if that is more
+STEP = 1024  # rows sketched at once, while searches wait
 
 
-class CpuIndex:
+class CpuIndex(SegmentedIndex):
+    """The sketch covers the rows up to some point, and the rest are all scored exactly.
+
+    So a thread can extend it, and train a new one each time the index has doubled, at its leisure.
+    """
+
     engine = "faiss-cpu"
 
-    def __init__(self, size: int) -> None:
-        self._vectors = faiss.IndexScalarQuantizer(
-            size, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
-        )
-        self._rows = Rows()
-        self._lock = threading.Lock()
-
-    def __len__(self) -> int:
-        return int(np.count_nonzero(self._rows.alive))
+    def __init__(
+        self, size: int, segment_rows: int = SEGMENT_ROWS, exact_rows: int = EXACT_ROWS
+    ) -> None:
+        kind = faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+        super().__init__(size, lambda: faiss.IndexScalarQuantizer(size, *kind), segment_rows)
+        self._exact_rows = exact_rows
+        self._sketch: Sketch | None = None
+        self._trained_at = 0  # rows; 0 again when they are renumbered
+        self._sketcher: threading.Thread | None = None
 
     def add(self, entries: Entries) -> None:
-        with self._lock:
-            self._vectors.add(entries.vectors)
-            self._rows.append(entries)
+        super().add(entries)
+        self._wake_sketcher()
 
     def remove(self, keys: Keys) -> None:
-        with self._lock:
-            self._rows.bury(keys)
-            if self._rows.mostly_buried():
-                self._vectors.remove_ids(_selector(~self._rows.alive))
-                self._rows.compact()
+        super().remove(keys)
+        self._wake_sketcher()
 
-    def nearest(self, vector: Floats, count: int, where: Filter) -> Keys:
-        with self._lock:
-            selector = _selector(self._rows.passing(where))
-            parameters = faiss.SearchParameters(sel=selector)
-            _, (found,) = self._vectors.search(vector[None], count, params=parameters)
-            keys: Keys = self._rows.keys[found[found >= 0]]
-            return keys
+    def settle(self) -> None:
+        """Wait for the work in the background."""
+        if sketcher := self._sketcher:
+            sketcher.join()
 
-    def sample(self, count: int) -> Floats:
-        with self._lock:
-            return self._vectors.reconstruct_batch(self._rows.spread(count))
+    def _candidates(self, vector: Floats, count: int, passing: Mask) -> Mask:
+        if self._sketch and np.count_nonzero(passing) > self._exact_rows:
+            sketched = passing[: len(self._sketch)]
+            likeliest = self._sketch.likeliest(vector, max(CANDIDATES, 4 * count), sketched)
+            sketched[:] = False
+            sketched[likeliest] = True
+        return passing
 
+    def _search(
+        self, segment: faiss.Index, vector: Floats, count: int, wanted: Mask
+    ) -> tuple[Floats, Keys]:
+        (scores,), (rows,) = segment.search(vector[None], count, params=only(wanted))
+        return scores[rows >= 0], rows[rows >= 0]
 
-def _selector(mask: Mask) -> faiss.IDSelector:
-    return faiss.IDSelectorBitmap(np.packbits(mask, bitorder="little"))
+    def _compact(self) -> None:
+        super()._compact()
+        self._sketch, self._trained_at = None, 0
+
+    def _wake_sketcher(self) -> None:
+        with self._held():
+            if not self._sketcher and (self._outgrown() or self._next_rows(self._sketch)):
+                self._sketcher = threading.Thread(target=self._keep_sketch, name="sketcher")
+                self._sketcher.start()
+
+    def _keep_sketch(self) -> None:
+        while threading.main_thread().is_alive():
+            with self._held():
+                if outgrown := self._outgrown():
+                    sample = self._vectors(self._rows.spread(TRAINING_ROWS))
+                    self._trained_at = len(self._rows)
+                elif self._sketch is not None and (rows := self._next_rows(self._sketch)):
+                    self._sketch.add(self._vectors(np.array(rows)))
+                else:
+                    self._sketcher = None
+                    return
+            if outgrown:
+                self._replace_sketch(Sketch(sample))
+
+    def _replace_sketch(self, fresh: Sketch) -> None:
+        """The old one serves until this one has caught up."""
+        while threading.main_thread().is_alive():
+            with self._held():
+                if not self._trained_at:
+                    return
+                if not (rows := self._next_rows(fresh)):
+                    self._sketch = fresh
+                    return
+                vectors = self._vectors(np.array(rows))
+            fresh.add(vectors)
+
+    def _outgrown(self) -> bool:
+        return len(self) > self._exact_rows and len(self._rows) >= 2 * self._trained_at
+
+    def _next_rows(self, sketch: Sketch | None) -> range:
+        """A whole step of rows that the sketch lacks, or none."""
+        if sketch is None or len(sketch) + STEP > len(self._rows):
+            return range(0)
+        return range(len(sketch), len(sketch) + STEP)

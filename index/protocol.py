@@ -42,7 +42,10 @@ class Index(Protocol):
         """Unknown keys are passed over."""
 
     def nearest(self, vector: Floats, count: int, where: Filter) -> Keys:
-        """The `count` keys of highest cosine among all that pass the filter, best first."""
+        """The `count` keys of highest cosine among all that pass the filter, best first.
+
+        A large index may pass over a few near ones, but always fills `count` if enough pass.
+        """
 
     def sample(self, count: int) -> Floats:
         """Up to `count` vectors from all over the index: the same ones, until it changes."""

@@ -1,49 +1,57 @@
 """What FAISS doesn't keep about each of its rows: key, camera, time, and whether it is deleted."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from index.descriptors import Keys, Mask
 from index.protocol import Entries, Filter
 
 GOLDEN = (5**0.5 - 1) / 2
-COLUMNS = np.dtype([("key", "i8"), ("time", "i8"), ("camera", "i4"), ("alive", "?")], align=True)
+COLUMNS = {"key": np.int64, "time": np.int64, "camera": np.int32, "alive": np.bool_}
 
 
 class Rows:
     def __init__(self) -> None:
-        self._buffer = np.empty(0, COLUMNS)
-        self._table = self._buffer
+        self.living = 0
+        self._count = 0
+        self._buffers = {name: np.empty(0, kind) for name, kind in COLUMNS.items()}
         self._cameras: dict[str | None, int] = {}
 
     def __len__(self) -> int:
-        return len(self._table)
+        return self._count
 
     @property
     def keys(self) -> Keys:
-        return self._table["key"]
+        return self._column("key")
 
     @property
     def alive(self) -> Mask:
-        return self._table["alive"]
+        return self._column("alive")
 
     def append(self, entries: Entries) -> None:
-        start, end = len(self), len(self) + len(entries.keys)
-        if end > len(self._buffer):
-            self._buffer = np.resize(self._table, 2 * end)
-        self._table = self._buffer[:end]
-        new = self._table[start:]
-        new["key"], new["time"], new["alive"] = entries.keys, entries.times, True
-        new["camera"] = [self._cameras.setdefault(c, len(self._cameras)) for c in entries.cameras]
+        start, end = self._count, self._count + len(entries.keys)
+        cameras = [self._cameras.setdefault(c, len(self._cameras)) for c in entries.cameras]
+        new = {"key": entries.keys, "time": entries.times, "camera": cameras, "alive": True}
+        for name, values in new.items():
+            if end > len(self._buffers[name]):
+                self._buffers[name] = np.resize(self._column(name), end + end // 2)
+            self._buffers[name][start:end] = values
+        self._count = end
+        self.living += end - start
 
     def bury(self, keys: Keys) -> None:
         self.alive[np.isin(self.keys, keys)] = False
+        self.living = int(np.count_nonzero(self.alive))
 
     def mostly_buried(self) -> bool:
         """Compacting only then keeps its cost for each deletion constant."""
-        return bool(2 * np.count_nonzero(self.alive) < len(self))
+        return 2 * self.living < self._count
 
     def compact(self) -> None:
-        self._buffer = self._table = self._table[self.alive]
+        self._buffers = {name: self._column(name)[self.alive] for name in COLUMNS}
+        self._count = self.living
 
     def spread(self, count: int) -> Keys:
         """Up to `count` living rows, in order. Golden-ratio steps match no camera's rhythm."""
@@ -59,10 +67,13 @@ class Rows:
         if where.excluded_cameras:
             mask &= ~self._seen_by(where.excluded_cameras)
         if where.since is not None:
-            mask &= self._table["time"] >= where.since
+            mask &= self._column("time") >= where.since
         if where.until is not None:
-            mask &= self._table["time"] <= where.until
+            mask &= self._column("time") <= where.until
         return mask
 
     def _seen_by(self, cameras: frozenset[str]) -> Mask:
-        return np.isin(self._table["camera"], [self._cameras.get(name, -1) for name in cameras])
+        return np.isin(self._column("camera"), [self._cameras.get(name, -1) for name in cameras])
+
+    def _column(self, name: str) -> NDArray[Any]:
+        return self._buffers[name][: self._count]

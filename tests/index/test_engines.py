@@ -34,7 +34,7 @@ def on_cuda():
 
 @pytest.fixture(
     params=[
-        pytest.param(lambda: CpuIndex(SIZE), id="cpu"),
+        pytest.param(lambda: CpuIndex(SIZE, segment_rows=50), id="cpu"),
         pytest.param(
             lambda: GpuIndex(SIZE, lambda: LimitedFlat(SIZE), 50, max_k=16), id="gpu logic"
         ),
