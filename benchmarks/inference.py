@@ -14,7 +14,8 @@ import numpy as np
 from benchmarks.peer import PeerEmbedder
 from model.datasets.layouts import read_test_set
 from model.runtime.cores import usable_cores
-from model.runtime.embedder import CpuEmbedder, Embedder
+from model.runtime.cpu import CpuEmbedder
+from model.runtime.embedder import Embedder
 from model.runtime.model_file import BUNDLED, read_model_file
 from model.runtime.pictures import read_crop
 from model.runtime.resizing import to_pixels

@@ -30,6 +30,7 @@ class PeerEmbedder:
     device = "cpu"
     precision = "fp32"
     batch_size = 128
+    streams = 1
 
     def __init__(self, xml: Path) -> None:
         import openvino

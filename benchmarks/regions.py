@@ -12,7 +12,7 @@ import torch
 from model.datasets.layouts import read_test_set
 from model.network.boxes import overlap
 from model.runtime.cores import usable_cores
-from model.runtime.embedder import CpuEmbedder
+from model.runtime.cpu import CpuEmbedder
 from model.runtime.model_file import BUNDLED, read_model_file
 from model.runtime.pictures import read_crop
 from model.runtime.resizing import to_pixels

@@ -96,7 +96,8 @@ def _cuda_libraries() -> Finding:
 
 def _gpu_trials(model: ModelFile) -> Iterator[Finding]:
     from index.faiss_gpu import GpuIndex, NoGpuError
-    from model.runtime.embedder import CUDA, CudaEmbedder
+    from model.runtime.cuda import CudaEmbedder
+    from model.runtime.embedder import CUDA
 
     try:
         CudaEmbedder(model, sizes=(1,))

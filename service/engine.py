@@ -12,7 +12,9 @@ from index.search import Fetch, Searcher
 from index.verdict import Calibration
 from model.errors import ModelError
 from model.runtime.cores import usable_cores
-from model.runtime.embedder import CpuEmbedder, CudaEmbedder, Embedder
+from model.runtime.cpu import CpuEmbedder
+from model.runtime.cuda import CudaEmbedder
+from model.runtime.embedder import Embedder
 from model.runtime.model_file import ModelFile
 from service.errors import ServiceError
 

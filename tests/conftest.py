@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from model.runtime.embedder import CpuEmbedder
+from model.runtime.cpu import CpuEmbedder
 from model.runtime.model_file import BUNDLED, read_model_file
 from tests.pictures import draw_people
 

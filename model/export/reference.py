@@ -18,6 +18,7 @@ class CheckpointEmbedder:
     device = "cpu"
     precision = "torch fp32"
     batch_size = 16
+    streams = 1
 
     def __init__(self, checkpoint: Checkpoint, name: str) -> None:
         self.network = network = checkpoint.build_network()
@@ -35,6 +36,7 @@ class CheckpointEmbedder:
             stripe_shape=(STRIPES, shape.stripe_channels),
             stripe_share=history.stripe_share,
             fingerprints=history.fingerprints,
+            ranges=history.ranges,
             training={
                 "recipe": asdict(checkpoint.recipe)
                 | {"start": PurePath(checkpoint.recipe.start).name},

@@ -54,8 +54,8 @@ class ThreeBranchNetwork(nn.Module):
         )
         self.region_neck = bn_neck(shape.region_channels)
 
-        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN), persistent=False)
-        self.register_buffer("deviation", torch.tensor(IMAGENET_DEVIATION), persistent=False)
+        for name, values in (("mean", IMAGENET_MEAN), ("deviation", IMAGENET_DEVIATION)):
+            self.register_buffer(name, torch.tensor(values)[:, None, None], persistent=False)
         # These two are set once the weights are trained: see `model.training.validation`.
         joined = channels + shape.region_channels
         self.register_buffer("region_share", torch.tensor(0.25))
@@ -65,7 +65,7 @@ class ThreeBranchNetwork(nn.Module):
 
     def forward(self, pixels: Tensor) -> Features:
         """`pixels` is (B, H, W, 3): RGB from 0 to 255."""
-        images = ((pixels.float() - self.mean) / self.deviation).permute(0, 3, 1, 2)
+        images = (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
         whole, feature_map = self.backbone(images)  # (B, C), (B, C, rows, columns)
         with torch.autocast(pixels.device.type, enabled=False):  # boxes need more than 8 bits
             whole, feature_map = whole.float(), feature_map.float()

@@ -34,6 +34,7 @@ class Manifest:
     fixed_batch: int | None = None  # the only batch size that an imported graph takes
     training: dict[str, Any] = field(default_factory=dict)  # recipe, data, steps and figures
     fingerprints: list[str] = field(default_factory=list)  # of the people that it trained on
+    ranges: dict[str, Any] = field(default_factory=dict)  # without them there is no int8 form
     format: int = FORMAT
 
     @property

@@ -4,12 +4,11 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from model.runtime.model_file import BACKBONE
+from model.runtime.model_file import BACKBONE, WEIGHT_PREFIX, ModelFile
 
+RUNTIME_DOMAIN = "com.microsoft"  # of ONNX Runtime's own operators
 
-def can_quantize(model: onnx.ModelProto) -> bool:
-    """Transformers only: a convolution is faster in int8 only with calibration pictures."""
-    return any(_in_backbone(node, "MatMul") for node in model.graph.node)
+Values = dict[str, np.ndarray]
 
 
 def can_halve(model: onnx.ModelProto) -> bool:
@@ -17,30 +16,38 @@ def can_halve(model: onnx.ModelProto) -> bool:
     return any(node.name.startswith(BACKBONE) for node in model.graph.node)
 
 
-def to_int8(source: onnx.ModelProto) -> onnx.ModelProto:
-    """Weights in int8 with a scale for each column; activations scaled as they come."""
-    model = _with_plain_weights(source)
+def to_int8(source: ModelFile) -> onnx.ModelProto:
+    """Weights in int8 with a scale for each column; activations in uint8, by the measured ranges.
+
+    Scales that were taken from each batch would tie a crop's descriptor to its neighbours.
+    """
+    model, stored_as = _with_plain_weights(source.graph)
     graph = model.graph
-    weights = {weight.name: weight for weight in graph.initializer}
-    nodes = []
+    values = {weight.name: numpy_helper.to_array(weight) for weight in graph.initializer}
+    makers = {name: node for node in graph.node for name in node.output}
+    nodes, fused = [], set()
     for node in graph.node:
-        if _in_backbone(node, "MatMul") and node.input[1] in weights:
-            weight = weights[node.input[1]]
-            matrix = numpy_helper.to_array(weight)
-            scales = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / np.float32(127)
-            rounded = np.round(matrix / scales).astype(np.int8)
-            weight.CopyFrom(numpy_helper.from_array(rounded, weight.name))
-            graph.initializer.append(numpy_helper.from_array(scales, f"{weight.name}.scales"))
-            nodes += _integer_product(node)
+        product = makers.get(node.input[0]) if _in_backbone(node, "Add") else None
+        if product and product.op_type == "MatMul" and product.input[1] in values:
+            activations, matrix = product.input
+            measured = source.manifest.ranges[stored_as[matrix].removeprefix(WEIGHT_PREFIX)]
+            if measured["divisors"]:
+                divisors = np.array(measured["divisors"], np.float32)
+                values[matrix] = values[matrix] * divisors[:, None]
+                values |= {name: values[name] / divisors for name in makers[activations].input[1:]}
+            nodes += _integer_layer(product, node, measured["low"], measured["high"], values)
+            fused.add(product.name)
         else:
             nodes.append(node)
-    _replace_nodes(graph, nodes)
+    _replace_nodes(graph, [node for node in nodes if node.name not in fused])
+    _replace_weights(graph, values)
+    model.opset_import.append(helper.make_opsetid(RUNTIME_DOMAIN, 1))
     return model
 
 
 def to_fp16(source: onnx.ModelProto) -> onnx.ModelProto:
     """Inputs, outputs and the branches, whose boxes need the precision, stay as they are."""
-    model = onnx.shape_inference.infer_shapes(_with_plain_weights(source))
+    model = onnx.shape_inference.infer_shapes(_with_plain_weights(source)[0])
     graph = model.graph
     floats = {v.name for v in graph.value_info if v.type.tensor_type.elem_type == TensorProto.FLOAT}
     floats |= {weight.name for weight in graph.initializer if weight.data_type == TensorProto.FLOAT}
@@ -68,12 +75,13 @@ def _in_backbone(node: onnx.NodeProto, operation: str) -> bool:
     return bool(node.op_type == operation and node.name.startswith(BACKBONE))
 
 
-def _with_plain_weights(source: onnx.ModelProto) -> onnx.ModelProto:
-    """A copy in which each stored weight is already widened and transposed."""
+def _with_plain_weights(source: onnx.ModelProto) -> tuple[onnx.ModelProto, dict[str, str]]:
+    """A copy with each weight already widened and transposed, and the name each had in the file."""
     model = onnx.ModelProto()
     model.CopyFrom(source)
     graph = model.graph
     values = {weight.name: numpy_helper.to_array(weight) for weight in graph.initializer}
+    stored_as = {name: name for name in values}
     nodes = []
     for node in graph.node:
         if _in_backbone(node, "Cast") and node.input[0] in values:
@@ -82,24 +90,35 @@ def _with_plain_weights(source: onnx.ModelProto) -> onnx.ModelProto:
             values[node.output[0]] = values[node.input[0]].transpose(node.attribute[0].ints)
         else:
             nodes.append(node)
-    used = {name for node in nodes for name in node.input}
+            continue
+        stored_as[node.output[0]] = stored_as[node.input[0]]
+    _replace_nodes(graph, nodes)
+    _replace_weights(graph, values)
+    return model, stored_as
+
+
+def _integer_layer(
+    product: onnx.NodeProto, add_bias: onnx.NodeProto, low: float, high: float, values: Values
+) -> list[onnx.NodeProto]:
+    """The two nodes' work in 8 bits. Rounds the matrix in `values`, and adds the scales there."""
+    (activations, matrix), (_, bias) = product.input, add_bias.input
+    rounded, step, zero, scales = (f"{product.name}.{part}" for part in range(4))
+    low, high = min(low, 0), max(high, 1e-6)
+    values[step] = np.array((high - low) / 255, np.float32)
+    values[zero] = np.array(round(255 * -low / (high - low)), np.uint8)
+    values[scales] = np.maximum(np.abs(values[matrix]).max(axis=0), 1e-12) / np.float32(127)
+    values[matrix] = np.round(values[matrix] / values[scales]).astype(np.int8)
+    inputs = [rounded, matrix, step, scales, zero, "", bias]
+    return [
+        helper.make_node("QuantizeLinear", [activations, step, zero], [rounded]),
+        helper.make_node("MatMulIntegerToFloat", inputs, add_bias.output, domain=RUNTIME_DOMAIN),
+    ]
+
+
+def _replace_weights(graph: onnx.GraphProto, values: Values) -> None:
+    used = {name for node in graph.node for name in node.input}
     del graph.initializer[:]
     graph.initializer.extend(numpy_helper.from_array(v, k) for k, v in values.items() if k in used)
-    _replace_nodes(graph, nodes)
-    return model
-
-
-def _integer_product(node: onnx.NodeProto) -> list[onnx.NodeProto]:
-    """The pattern that ONNX Runtime fuses, with the bias after it, into one kernel."""
-    activations, weight = node.input
-    rounded, scale, zero, sums, floats, scales = (f"{node.name}.{step}" for step in range(6))
-    return [
-        helper.make_node("DynamicQuantizeLinear", [activations], [rounded, scale, zero]),
-        helper.make_node("MatMulInteger", [rounded, weight, zero], [sums]),
-        helper.make_node("Cast", [sums], [floats], to=TensorProto.FLOAT),
-        helper.make_node("Mul", [scale, f"{weight}.scales"], [scales]),
-        helper.make_node("Mul", [floats, scales], node.output),
-    ]
 
 
 def _replace_nodes(graph: onnx.GraphProto, nodes: list[onnx.NodeProto]) -> None:

@@ -30,6 +30,7 @@ class History:
     stripe_share: float = 0.2
     validation_map: float | None = None
     curves: list[dict[str, float]] = field(default_factory=list)
+    ranges: dict[str, Any] = field(default_factory=dict)  # see `model.training.ranges`
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from model.training.checkpoint import FILE_NAME, Checkpoint, History, load_check
 from model.training.crops import load_crops
 from model.training.hardware import mixed_precision, resident
 from model.training.losses import Objective
+from model.training.ranges import measure_ranges
 from model.training.recipe import Recipe
 from model.training.sampler import Sampler
 from model.training.schedule import make_optimizer, rate_factor
@@ -119,6 +120,7 @@ class Run:
             self._finish()
 
     def save(self) -> None:
+        self.history.ranges = measure_ranges(self.network, self.pixels)
         states = (part.state_dict() for part in (self.network, self.objective, self.optimizer))
         Checkpoint(self.recipe, self.history, *states).save(self.folder / FILE_NAME)
 

@@ -9,6 +9,7 @@ from service.gallery.gallery import Gallery
 from service.records import Match, Outcome, Record
 
 VERSION = version("passerby")
+BULKY = ("fingerprints", "ranges")  # parts of a manifest that are of no use to a client
 
 
 class Added(BaseModel):
@@ -62,5 +63,5 @@ class Info(BaseModel):
             precision=engine.embedder.precision,
             engine=engine.index.engine,
             counts=Counts(crops=sum(counts.values()), cameras=cameras),
-            manifest={k: v for k, v in vars(gallery.manifest).items() if k != "fingerprints"},
+            manifest={k: v for k, v in vars(gallery.manifest).items() if k not in BULKY},
         )

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,17 +15,17 @@ from index.descriptors import Descriptors
 from index.protocol import Filter
 from index.search import Ranking
 from model.runtime.pictures import Box
-from model.runtime.resizing import Pixels
-from service.batcher import Batcher
+from service.batcher import Batcher, gathered
 from service.engine import Engine
 from service.errors import RefusalError
 from service.gallery.cameras import check_cameras
 from service.gallery.follower import Follower
-from service.gallery.intake import Intake, Upload
+from service.gallery.intake import Intake, Ready, Upload
 from service.records import Comparison, Match, Outcome, Record
 from service.store.store import NewCrop, Store
 
 NO_DESCRIPTOR = "the model gives no finite descriptor for this picture"
+DECODED_AT_ONCE = 32  # crops that go to the network while the rest of their request is decoded
 
 
 @dataclass(frozen=True)
@@ -66,24 +67,25 @@ class Gallery:
     def add(self, uploads: Sequence[Upload | RefusalError]) -> list[Outcome | RefusalError]:
         """One result for each upload. Created crops are on disk and searchable on return."""
         results: dict[int, Outcome | RefusalError] = {}
-        ready: dict[int, tuple[NewCrop, Pixels]] = {}
-        for place, upload in enumerate(uploads):
-            try:
-                if isinstance(upload, RefusalError):
-                    raise upload
-                ready[place] = self._intake.prepare(upload)
-            except RefusalError as refusal:
-                # A copy, as the original's traceback keeps the decoded frame in memory.
-                results[place] = RefusalError(str(refusal), refusal.status)
-        clashes = self.store.clashes([crop for crop, _ in ready.values()])
-        results |= {place: clash for place, clash in zip(ready, clashes, strict=True) if clash}
+        new: dict[int, NewCrop] = {}
+        pieces: list[Future[Descriptors]] = []
+        prepared = enumerate(self._intake.prepare(uploads))
+        while chunk := dict(islice(prepared, DECODED_AT_ONCE)):
+            results |= {p: each for p, each in chunk.items() if isinstance(each, RefusalError)}
+            ready = {p: each for p, each in chunk.items() if isinstance(each, Ready)}
+            clashes = self.store.clashes([each.crop for each in ready.values()])
+            results |= {place: clash for place, clash in zip(ready, clashes, strict=True) if clash}
+            if places := [place for place in ready if place not in results]:
+                new |= {place: ready[place].crop for place in places}
+                pixels = np.stack([ready[place].pixels for place in places])
+                pieces += self._batcher.submit(pixels, urgent=False)
 
-        if places := [place for place in ready if place not in results]:
-            described = self._batcher.embed(np.stack([ready[p][1] for p in places]), urgent=False)
+        if new:
+            described = gathered(pieces)
             finite = described.finite()
-            results |= {place: RefusalError(NO_DESCRIPTOR) for place in places}
-            places = list(compress(places, finite))
-            stored = self.store.add([ready[place][0] for place in places], described[finite])
+            results |= {place: RefusalError(NO_DESCRIPTOR) for place in new}
+            places = list(compress(new, finite))
+            stored = self.store.add([new[place] for place in places], described[finite])
             results |= zip(places, stored, strict=True)
         self.follower.catch_up()
         return [results[place] for place in range(len(uploads))]

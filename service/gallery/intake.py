@@ -4,10 +4,12 @@ import hashlib
 import io
 import threading
 import uuid
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http import HTTPStatus
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from PIL import Image
 
@@ -29,16 +31,29 @@ class Upload:
     sighting: Sighting
 
 
+class Ready(NamedTuple):
+    crop: NewCrop
+    pixels: Pixels
+
+
 class Intake:
     def __init__(self, manifest: Manifest) -> None:
         self._input = manifest.height, manifest.width, manifest.resize
-        self._decoders = threading.Semaphore(usable_cores())  # a whole frame can take 160 MB
+        # Both are bounded, as a whole frame can take 160 MB. A query never waits behind ingest.
+        self._pool = ThreadPoolExecutor(usable_cores(), thread_name_prefix="decode")
+        self._decoders = threading.Semaphore(usable_cores())
 
     def pixels(self, file: BinaryIO, box: Box | None) -> Pixels:
         with self._decoders:
             return to_pixels(_decode(file.read(), box), *self._input)
 
-    def prepare(self, upload: Upload) -> tuple[NewCrop, Pixels]:
+    def prepare(self, uploads: Sequence[Upload | RefusalError]) -> Iterator[Ready | RefusalError]:
+        """In order, while those further on are still being decoded."""
+        return self._pool.map(self._prepare, uploads)
+
+    def _prepare(self, upload: Upload | RefusalError) -> Ready | RefusalError:
+        if isinstance(upload, RefusalError):
+            return upload
         sighting = upload.sighting
         record = Record(
             id=sighting.id or uuid.uuid4().hex,
@@ -48,11 +63,14 @@ class Intake:
             label=sighting.label,
             metadata=sighting.metadata or {},
         )
-        with self._decoders:
-            data = upload.file.read()
+        data = upload.file.read()
+        try:
             crop = _decode(data, sighting.box)
-            digest = hashlib.sha256(b"%d %d " % crop.size + crop.tobytes()).digest()
-            return NewCrop(record, digest, _to_store(crop, data)), to_pixels(crop, *self._input)
+        except RefusalError as refusal:
+            # A copy, as the original's traceback keeps the decoded frame in memory.
+            return RefusalError(str(refusal), refusal.status)
+        digest = hashlib.sha256(b"%d %d " % crop.size + crop.tobytes()).digest()
+        return Ready(NewCrop(record, digest, _to_store(crop, data)), to_pixels(crop, *self._input))
 
 
 def _decode(data: bytes, box: Box | None) -> Image.Image:

@@ -12,7 +12,9 @@ from model.export import writer
 from model.export.reference import CheckpointEmbedder
 from model.network.architecture import Architecture
 from model.network.three_branch import ThreeBranchNetwork
-from model.runtime.embedder import CPU, CpuEmbedder, CudaEmbedder
+from model.runtime.cpu import CpuEmbedder
+from model.runtime.cuda import CudaEmbedder
+from model.runtime.embedder import CPU
 from model.runtime.model_file import read_model_file, write_whole
 from model.runtime.resizing import to_pixels
 from model.training.checkpoint import load_checkpoint

@@ -6,7 +6,7 @@ from PIL import Image
 
 from model.errors import ModelError
 from model.export.foreign import PRESETS, Preprocessing, wrap
-from model.runtime.embedder import CpuEmbedder
+from model.runtime.cpu import CpuEmbedder
 from model.runtime.model_file import BUNDLED
 from model.runtime.resizing import to_pixels
 from tests.foreign_models import PLAIN, save_model

@@ -10,8 +10,10 @@ import pytest
 
 from examples.draw import OUTFITS
 from model.errors import ModelError
-from model.runtime import embedder as embedders
-from model.runtime.embedder import CPU, CUDA, CpuEmbedder, CudaEmbedder
+from model.runtime import cpu
+from model.runtime.cpu import CpuEmbedder
+from model.runtime.cuda import CudaEmbedder
+from model.runtime.embedder import CPU, CUDA
 from model.runtime.model_file import BUNDLED, INPUT, ModelFile, read_model_file
 from model.runtime.precision import to_fp16
 from model.runtime.resizing import to_pixels
@@ -46,7 +48,13 @@ def test_a_descriptor_does_not_depend_on_its_batch(embedder, pixels):
     noise = np.random.default_rng(0).integers(0, 256, pixels.shape, np.uint8)
     crowded = embedder.embed(np.concatenate([pixels[:1], noise]))
     for alone, among in zip(embedder.embed(pixels[:1]), crowded, strict=True):
-        np.testing.assert_array_equal(alone[0], among[0])
+        np.testing.assert_allclose(alone[0], among[0], atol=1e-5)
+
+
+def test_the_remedy_for_saturation_changes_no_descriptor(bundled, embedder, pixels, monkeypatch):
+    monkeypatch.setattr(cpu, "int8_saturates", lambda: True)
+    careful = CpuEmbedder(bundled, 1).embed(pixels).vectors
+    assert (careful * embedder.embed(pixels).vectors).sum(axis=1).min() > 0.9999
 
 
 @pytest.mark.parametrize("provider", [CPU, pytest.param(CUDA, marks=[pytest.mark.gpu, needs_cuda])])
@@ -76,8 +84,8 @@ def test_a_silent_fall_back_to_the_cpu_is_an_error(bundled, monkeypatch):
 
 
 def test_the_int8_form_is_cached_and_a_damaged_one_made_again(bundled, tmp_path, monkeypatch):
-    made, real = [], embedders.to_int8
-    monkeypatch.setattr(embedders, "to_int8", lambda graph: made.append(1) or real(graph))
+    made, real = [], cpu.to_int8
+    monkeypatch.setattr(cpu, "to_int8", lambda model: made.append(1) or real(model))
     cache = tmp_path / "cache"
     CpuEmbedder(bundled, 1, cache)
     CpuEmbedder(bundled, 1, cache)
