@@ -47,5 +47,8 @@ class Index(Protocol):
         A large index may pass over a few near ones, but always fills `count` if enough pass.
         """
 
+    def neighbourhood(self, vector: Floats, count: int, where: Filter) -> tuple[Keys, Floats]:
+        """What `nearest` gives, and those keys' vectors."""
+
     def sample(self, count: int) -> Floats:
         """Up to `count` vectors from all over the index: the same ones, until it changes."""

@@ -14,18 +14,19 @@ JACCARD_SHARE = 0.7
 FADE = {0.12: 0, 0.22: 1, 0.62: 1, 0.74: 0}  # see `clustering`; chosen on validation identities
 
 
-def rerank(query: Floats, vectors: Floats, scores: Floats) -> Floats:
-    """New scores for (N, D) vectors that come best first. Those past the graph share nothing."""
+def shared_neighbours(query: Floats, vectors: Floats) -> tuple[float, Floats]:
+    """The share of a score that Jaccard similarity deserves here, and each vector's similarity.
+
+    The (N, D) vectors come nearest first. Those past the graph share nothing.
+    """
     points = np.concatenate([query[None], vectors[:GRAPH_SIZE]])
     distances = np.maximum(1 - points @ points.T, 0)
-    np.fill_diagonal(distances, -1)  # a point leads its own list, ahead of any copy of it
-    neighbours = np.argsort(distances, axis=1)
     np.fill_diagonal(distances, 0)
+    neighbours = _nearest_first(distances)
 
-    shared = np.zeros_like(scores)
+    shared = np.zeros(len(vectors), np.float32)
     shared[:GRAPH_SIZE] = jaccard_similarities(distances, neighbours)[1:]
-    share = JACCARD_SHARE * clustering(distances, neighbours)
-    return np.asarray((1 - share) * scores + share * shared, np.float32)
+    return JACCARD_SHARE * clustering(distances, neighbours), shared
 
 
 def clustering(distances: Floats, neighbours: Keys) -> float:
@@ -46,10 +47,16 @@ def clustering(distances: Floats, neighbours: Keys) -> float:
 
 def jaccard_similarities(distances: Floats, neighbours: Keys) -> Floats:
     """How much of point 0's k-reciprocal set each point shares, from 0 to 1."""
-    wide, narrow = _reciprocal(neighbours, K1), _reciprocal(neighbours, K1 // 2).astype(np.float32)
+    wide = _reciprocal(neighbours, K1)
+    near = neighbours[:, : K1 // 2 + 1]
+    narrow = np.take_along_axis(_reciprocal(neighbours, K1 // 2), near, axis=1)  # of `near`
     # A member's narrow set joins when over 2/3 of it is in already.
-    joins = wide & (3 * (wide.astype(np.float32) @ narrow.T) > 2 * narrow.sum(axis=1))
-    members = wide | (joins.astype(np.float32) @ narrow > 0)
+    points, member = np.divmod(np.flatnonzero(wide), len(wide))
+    points, offered, real = points[:, None], near[member], narrow[member]
+    joins = 3 * (wide[points, offered] & real).sum(axis=1) > 2 * real.sum(axis=1)
+    pairs, places = np.nonzero(real & joins[:, None])
+    members = wide.copy()
+    members[points[pairs, 0], offered[pairs, places]] = True
 
     weights = np.exp(-distances) * members
     weights /= weights.sum(axis=1, keepdims=True)
@@ -58,6 +65,15 @@ def jaccard_similarities(distances: Floats, neighbours: Keys) -> Floats:
     encoded = weights[:, columns][neighbours[:, :K2]].mean(axis=1)
     common = np.minimum(encoded, encoded[0]).sum(axis=1)
     return np.asarray(common / (2 - common), np.float32)
+
+
+def _nearest_first(distances: Floats) -> Keys:
+    """`argsort` in a fraction of the time: sort the floats' bits, with the column in the lowest."""
+    column = (1 << len(distances).bit_length()) - 1
+    bits = distances.view(np.int32) & ~column | np.arange(len(distances), dtype=np.int32)
+    np.fill_diagonal(bits, bits.diagonal() | ~column)  # a point leads its list, ahead of any copy
+    bits.sort(axis=1)
+    return (bits & column).astype(np.int64)
 
 
 def _reciprocal(neighbours: Keys, k: int) -> Mask:

@@ -44,15 +44,12 @@ class SegmentedIndex(ABC):
 
     def nearest(self, vector: Floats, count: int, where: Filter) -> Keys:
         with self._held():
-            candidates = self._candidates(vector, count, self._rows.passing(where))
-            scores, rows = [np.empty(0, np.float32)], [np.empty(0, np.int64)]
-            for number, wanted in enumerate(self._by_segment(candidates)):
-                if wanted.any():
-                    found = self._search(self._segments[number], vector, count, wanted)
-                    scores.append(found[0])
-                    rows.append(found[1] + number * self._segment_rows)
-            best = np.argsort(-np.concatenate(scores), kind="stable")[:count]
-            return self._rows.keys[np.concatenate(rows)[best]]
+            return self._rows.keys[self._nearest_rows(vector, count, where)]
+
+    def neighbourhood(self, vector: Floats, count: int, where: Filter) -> tuple[Keys, Floats]:
+        with self._held():
+            rows = self._nearest_rows(vector, count, where)
+            return self._rows.keys[rows], self._vectors(rows)
 
     def sample(self, count: int) -> Floats:
         with self._held():
@@ -77,12 +74,23 @@ class SegmentedIndex(ABC):
         with self._lock:
             yield
 
-    def _vectors(self, ascending_rows: Keys) -> Floats:
-        numbers, rows = np.divmod(ascending_rows, self._segment_rows)
-        parts = (
-            self._segments[n].reconstruct_batch(rows[numbers == n]) for n in np.unique(numbers)
-        )
-        return np.concatenate([np.empty((0, self._size), np.float32), *parts])
+    def _nearest_rows(self, vector: Floats, count: int, where: Filter) -> Keys:
+        candidates = self._candidates(vector, count, self._rows.passing(where))
+        scores, rows = [np.empty(0, np.float32)], [np.empty(0, np.int64)]
+        for number, wanted in enumerate(self._by_segment(candidates)):
+            if wanted.any():
+                found = self._search(self._segments[number], vector, count, wanted)
+                scores.append(found[0])
+                rows.append(found[1] + number * self._segment_rows)
+        return np.concatenate(rows)[np.argsort(-np.concatenate(scores), kind="stable")[:count]]
+
+    def _vectors(self, rows: Keys) -> Floats:
+        vectors = np.empty((len(rows), self._size), np.float32)
+        numbers, within = np.divmod(rows, self._segment_rows)
+        for number in np.unique(numbers):
+            own = numbers == number
+            vectors[own] = self._segments[number].reconstruct_batch(within[own])
+        return vectors
 
     def _append(self, vectors: Floats) -> None:
         while len(vectors):

@@ -20,12 +20,14 @@ from service.settings import ServerSettings
 log = logging.getLogger(__name__)
 
 GRACE_SECONDS = 30
+SWITCH_SECONDS = 0.0005  # after each batch, the network's core stands idle until it gets the GIL
 WILDCARDS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def serve(settings: ServerSettings) -> None:
     # uvicorn finishes the work in flight and raises the signal again; unwind instead of dying.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    sys.setswitchinterval(SWITCH_SECONDS)
     folder = DataFolder(settings.data_dir)
     with ExitStack() as stack:
         stack.enter_context(folder.claimed())
@@ -49,6 +51,7 @@ def serve(settings: ServerSettings) -> None:
             create_app(gallery, [key, local.key]),
             log_config=None,
             access_log=False,  # a URL can hold ids, cameras, or a key put there by mistake
+            http="h11",  # httptools, if it is installed, would put no limit on headers
             ws="none",
             timeout_graceful_shutdown=GRACE_SECONDS,
         )

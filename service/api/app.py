@@ -7,7 +7,7 @@ from fastapi_offline import FastAPIOffline
 
 from service import limits
 from service.api.guards import DOCS_ASSETS, BodyGuard, KeyGuard
-from service.api.lanes import Lane
+from service.api.lanes import Carpool, Lane
 from service.api.problems import handle_errors
 from service.api.replies import VERSION
 from service.api.routes import Backend, keyed, probes
@@ -24,9 +24,8 @@ def create_app(gallery: Gallery, keys: Sequence[str]) -> FastAPI:
         redoc_url=None,  # it fetches its logo from a CDN
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.state.backend = Backend(
-        gallery, Lane("crops", limits.WAITING_CROPS), Lane("queries", limits.WAITING_QUERIES)
-    )
+    crops, queries = Lane("crops", limits.WAITING_CROPS), Lane("queries", limits.WAITING_QUERIES)
+    app.state.backend = Backend(gallery, crops, queries, Carpool(crops, gallery.add))
     app.include_router(keyed)
     app.include_router(probes)
     handle_errors(app)

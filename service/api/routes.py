@@ -9,14 +9,16 @@ from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 
 from service.api.forms import documented_form, documented_url, read_form, read_url
-from service.api.lanes import Lane
+from service.api.lanes import Carpool, Lane
 from service.api.problems import DOCUMENTED, problem
 from service.api.replies import Added, Embedded, Found, Health, Info, Page
 from service.api.requests import AddForm, EmbedForm, Listing, QueryForm, VerifyForm
 from service.errors import RefusalError
 from service.gallery.gallery import Gallery
+from service.gallery.intake import Upload
 from service.records import Comparison, Outcome, Record
 
+SMALL_ADD = 8  # images
 PRIVATE_FILE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
@@ -25,6 +27,7 @@ class Backend:
     gallery: Gallery
     crops: Lane
     queries: Lane
+    small_adds: Carpool[Upload | RefusalError, Outcome | RefusalError]
 
 
 async def _backend(request: Request) -> Backend:
@@ -43,7 +46,10 @@ probes = APIRouter()
 async def add_crops(request: Request, use: Use) -> Added | Response:
     """Add crops. A bad image doesn't fail its batch, but a batch of nothing else gets a 4xx."""
     async with read_form(request, AddForm) as form:
-        results = await use.crops.run(len(form.image), lambda: use.gallery.add(form.uploads()))
+        if len(form.image) <= SMALL_ADD:
+            results = await use.small_adds.run(form.uploads())
+        else:
+            results = await use.crops.run(len(form.image), lambda: use.gallery.add(form.uploads()))
     refusals = [result for result in results if isinstance(result, RefusalError)]
     items = [Outcome.of(result) for result in results]
     if any(item.status != "rejected" for item in items):

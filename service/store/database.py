@@ -22,9 +22,11 @@ PRAGMAS = (
 def open_database(path: Path) -> sa.Engine:
     path.touch(mode=0o600)  # SQLite gives its journal the same mode
     url = sa.URL.create("sqlite", database=str(path))
-    engine = sa.create_engine(url, hide_parameters=True, pool_size=16, max_overflow=-1)
+    engine = sa.create_engine(
+        url, hide_parameters=True, pool_size=16, max_overflow=-1, pool_use_lifo=True
+    )
     sa.event.listen(engine, "connect", _configure)
-    sa.event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN"))
+    sa.event.listen(engine, "begin", _begin)
     config = Config()
     config.set_main_option("script_location", "service.store:migrations")
     try:
@@ -35,6 +37,10 @@ def open_database(path: Path) -> sa.Engine:
     except sa.exc.DatabaseError as error:
         raise ServiceError(f"can't open {path}: {error.orig}") from None
     return engine
+
+
+def _begin(connection: sa.Connection) -> None:
+    connection.connection.execute("BEGIN")
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:

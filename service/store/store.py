@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,22 @@ from service.store.schema import changes, crops, descriptors, images
 
 HALF = np.dtype("<f2")
 CHUNK = 4096  # rows read at once when the index follows the store
-BY_KEY: sa.BindParameter[Any] = sa.bindparam("keys", expanding=True)
+
+# Building a statement takes longer than running it, so those of every request are built once.
+RECORDS = crops.select().where(crops.c.key.in_(sa.bindparam("keys")))
+DESCRIPTORS = sa.select(descriptors.c["key", "vector", "stripes"]).where(
+    descriptors.c.key.in_(sa.bindparam("keys"))
+)
+TAKEN = sa.select(crops.c["id", "digest"]).where(
+    crops.c.id.in_(sa.bindparam("ids")) | crops.c.digest.in_(sa.bindparam("digests"))
+)
+CHANGES = (
+    sa.select(changes, crops.c.camera_id, crops.c.time, descriptors.c.vector)
+    .outerjoin(crops, crops.c.key == changes.c.key)
+    .outerjoin(descriptors, descriptors.c.key == changes.c.key)
+    .where(changes.c.position > sa.bindparam("position"))
+    .order_by(changes.c.position)
+)
 
 
 @dataclass(frozen=True)
@@ -98,13 +114,11 @@ class Store:
         return self._descriptors([self._of_crop(descriptors, crop_id)])
 
     def records(self, keys: Keys) -> dict[int, Record]:
-        rows = self._rows(crops.select().where(crops.c.key.in_(BY_KEY)), keys=keys.tolist())
-        return {row.key: _record(row) for row in rows}
+        return {row.key: _record(row) for row in self._rows(RECORDS, keys=keys.tolist())}
 
     def descriptors(self, keys: Keys) -> tuple[Keys, Descriptors]:
         """Those of `keys` that are still stored, in the same order."""
-        statement = descriptors.select().where(descriptors.c.key.in_(BY_KEY))
-        found = {row[0]: row for row in self._rows(statement, keys=keys.tolist())}
+        found = {row[0]: row for row in self._rows(DESCRIPTORS, keys=keys.tolist())}
         kept = [key for key in keys.tolist() if key in found]
         return np.array(kept, np.int64), self._descriptors([found[key] for key in kept])
 
@@ -129,24 +143,17 @@ class Store:
 
         A crop that was both added and deleted within that stretch shows as removed only.
         """
-        statement = (
-            sa.select(changes, crops.c.camera_id, crops.c.time, descriptors.c.vector)
-            .outerjoin(crops, crops.c.key == changes.c.key)
-            .outerjoin(descriptors, descriptors.c.key == changes.c.key)
-            .where(changes.c.position > position)
-            .order_by(changes.c.position)
-        )
         with self._engine.connect() as connection:
-            for rows in connection.execute(statement).partitions(CHUNK):
-                added = [row for row in rows if row.vector is not None]
-                entries = Entries(
-                    np.array([row.key for row in added], np.int64),
-                    _unpack([row.vector for row in added], self._manifest.vector_size),
-                    [row.camera_id for row in added],
-                    np.array([row.time for row in added], np.int64),
+            for rows in connection.execute(CHANGES, {"position": position}).partitions(CHUNK):
+                _, keys, cameras, times, vectors = zip(*rows, strict=True)
+                kept = [vector is not None for vector in vectors]
+                added = Entries(
+                    np.array(keys)[kept],
+                    _unpack(list(compress(vectors, kept)), self._manifest.vector_size),
+                    list(compress(cameras, kept)),
+                    np.array(list(compress(times, kept)), np.int64),
                 )
-                removed = np.array([row.key for row in rows if row.vector is None], np.int64)
-                yield Changes(rows[-1].position, entries, removed)
+                yield Changes(rows[-1].position, added, np.array(keys)[np.logical_not(kept)])
 
     def _insert(
         self, connection: sa.Connection, new: list[NewCrop], described: Descriptors
@@ -171,10 +178,11 @@ class Store:
         connection.execute(changes.insert(), [{"key": key} for key in keys])
 
     def _descriptors(self, rows: Sequence[sa.Row[Any]]) -> Descriptors:
+        """Each row ends with its vector and stripes."""
         return Descriptors(
-            _unpack([row.vector for row in rows], self._manifest.vector_size),
+            _unpack([row[-2] for row in rows], self._manifest.vector_size),
             # DMLI's square root would magnify what fp16 does to a stripe's length.
-            unit(_unpack([row.stripes for row in rows], *self._manifest.stripe_shape)),
+            unit(_unpack([row[-1] for row in rows], *self._manifest.stripe_shape)),
         )
 
     def _of_crop(self, table: sa.Table, crop_id: str) -> sa.Row[Any]:
@@ -193,12 +201,8 @@ class _Taken:
     """The ids and pictures, among those of some new crops, that are in use."""
 
     def __init__(self, connection: sa.Connection, new: Sequence[NewCrop]) -> None:
-        rows = connection.execute(
-            sa.select(crops.c.id, crops.c.digest).where(
-                crops.c.id.in_([crop.record.id for crop in new])
-                | crops.c.digest.in_([crop.digest for crop in new])
-            )
-        ).all()
+        ids, digests = [crop.record.id for crop in new], [crop.digest for crop in new]
+        rows = connection.execute(TAKEN, {"ids": ids, "digests": digests}).all()
         self._digests = {row.id: row.digest for row in rows}
         self._ids = {row.digest: row.id for row in rows}
 

@@ -92,6 +92,10 @@ def test_search_agrees_with_brute_force_after_adds_and_deletions(new_index, hist
             best = sorted(scores.values(), reverse=True)[:count]
             assert [scores[key] for key in found] == pytest.approx(best, abs=2e-3)
             assert len(set(found)) == len(found)
+            keys, vectors = index.neighbourhood(query, count, asked)
+            assert keys.tolist() == found
+            expected = np.reshape([kept[key][0] for key in found], (-1, SIZE))
+            np.testing.assert_allclose(vectors, expected, atol=1e-3)
         assert len(index) == len(kept)
 
         living = np.array([row[0] for row in kept.values()]).reshape(-1, SIZE)

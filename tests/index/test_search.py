@@ -74,6 +74,13 @@ def test_jaccard_agrees_with_the_papers_sets(seed, count):
     assert reranking.jaccard_similarities(distances, order) == pytest.approx(expected, abs=1e-4)
 
 
+def test_neighbours_come_nearest_first_with_each_point_ahead_of_its_copies():
+    distances = np.random.default_rng(0).choice(np.float32([0, 0.01, 0.3, 1.5]), (401, 401))
+    np.fill_diagonal(distances, 0)
+    expected = np.argsort(distances - np.eye(401), axis=1, kind="stable")
+    assert (reranking._nearest_first(distances) == expected).all()
+
+
 def test_reranking_helps_where_people_have_many_crops():
     scene = crowd(people=40, crops=15, noise=1.0)
     assert measured(*scene, True).mean_ap > measured(*scene, False).mean_ap + 1
