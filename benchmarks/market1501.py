@@ -3,19 +3,15 @@
 python -m benchmarks.market1501 FOLDER [options of `passerby serve`]
 """
 
-import os
-import secrets
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarks.servers import passerby
 from index.metrics import accuracy
 from index.search import MAX_TOP_K
 from model.datasets.layouts import read_test_set
@@ -26,29 +22,6 @@ from service.evaluation import labels_of
 from service.sources.folder import FolderSource
 
 TIMED_QUERIES = 300
-
-
-@contextmanager
-def fresh_server(options: list[str]) -> Iterator[Client]:
-    key = secrets.token_urlsafe()
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "service", "serve", "--port", "0", "--data-dir", folder]
-        env = os.environ | {"PASSERBY_API_KEY": key}
-        with subprocess.Popen(
-            command + options, env=env, stderr=subprocess.PIPE, text=True
-        ) as server:
-            try:
-                for line in server.stderr or ():
-                    print(line, end="", flush=True)
-                    if "Listening on " in line:
-                        with closing(
-                            Client(line.split("Listening on ")[1].split()[0], key)
-                        ) as client:
-                            yield client
-                        return
-                sys.exit("the server did not start")
-            finally:
-                server.terminate()
 
 
 def ingest(client: Client, gallery: list[Sample]) -> dict[str, list[int]]:
@@ -80,7 +53,8 @@ def latencies(client: Client, queries: list[Sample]) -> dict[bool, list[float]]:
 def main(folder: str, *options: str) -> None:
     queries, gallery = read_test_set(Path(folder))
     table: list[dict[str, Any]] = []
-    with fresh_server(list(options)) as client:
+    with tempfile.TemporaryDirectory() as data, passerby(Path(data), *options) as server:
+        client = server.client
         rows = ingest(client, gallery)
         for rerank, taken in latencies(client, queries).items():
             replies = (

@@ -11,12 +11,13 @@ import numpy as np
 
 from benchmarks.described import Crops, Row
 from index.protocol import Filter
-from index.search import SHORTLIST, Searcher
+from index.search import Searcher
 from model.datasets.layouts import read_test_set
 from model.runtime.model_file import BUNDLED, read_model_file
 from service.cli.terminal import print_table
 from service.engine import Engine, start_engine
 
+TOP_K = 100
 # Into how many groups the people are split, each left out in turn; and the most crops kept.
 GALLERIES = ((25, 10), (10, 1000), (2, None), (20, None))
 
@@ -27,7 +28,7 @@ def judge(searcher: Searcher, queries: Crops, gallery: Crops) -> tuple[list[bool
     for query, person, camera in zip(
         queries.each(), queries.labels.people, queries.labels.cameras, strict=True
     ):
-        ranking = searcher.search(query, SHORTLIST, Filter(), rerank=False)
+        ranking = searcher.search(query, TOP_K, Filter(), rerank=False)
         matches = ranking.keys[ranking.verdicts]
         true = (gallery.labels.people == person) & (gallery.labels.cameras != camera)
         anyone.append(len(matches) > 0)

@@ -1,0 +1,54 @@
+"""Servers in processes of their own, as users run them."""
+
+import os
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from service.client import Client
+
+
+@dataclass(frozen=True)
+class Server:
+    client: Client
+    pid: int
+    start_seconds: float
+
+    def peak_bytes(self) -> int:
+        """Resident, at any time since it started."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return 1024 * int(status.split("VmHWM:")[1].split()[0])
+
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+@contextmanager
+def running(module: str, *arguments: str) -> Iterator[Server]:
+    """`module` has to print "Listening on URL" to stderr."""
+    key, start = secrets.token_urlsafe(), time.perf_counter()
+    command = [sys.executable, "-m", module, *arguments]
+    env = os.environ | {"PASSERBY_API_KEY": key}
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            said = ""
+            for line in process.stderr or ():
+                said += line
+                if "Listening on " in line:
+                    with closing(Client(line.split("Listening on ")[1].split()[0], key)) as client:
+                        client.http.get("/readyz").raise_for_status()
+                        yield Server(client, process.pid, time.perf_counter() - start)
+                    return
+            sys.exit(f"{said}{module} did not start")
+        finally:
+            process.terminate()
+
+
+def passerby(folder: Path, *options: str) -> AbstractContextManager[Server]:
+    return running("service", "serve", "--port", "0", "--data-dir", str(folder), *options)

@@ -1,0 +1,1 @@
+"""Throughput, latency and scale. docs/performance.md explains each figure."""
