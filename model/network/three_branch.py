@@ -65,9 +65,14 @@ class ThreeBranchNetwork(nn.Module):
 
     def forward(self, pixels: Tensor) -> Features:
         """`pixels` is (B, H, W, 3): RGB from 0 to 255."""
+        return self.branch(*self.encode(pixels))
+
+    def encode(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         images = (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
-        whole, feature_map = self.backbone(images)  # (B, C), (B, C, rows, columns)
-        with torch.autocast(pixels.device.type, enabled=False):  # boxes need more than 8 bits
+        return self.backbone(images)  # (B, C), (B, C, rows, columns)
+
+    def branch(self, whole: Tensor, feature_map: Tensor) -> Features:
+        with torch.autocast(whole.device.type, enabled=False):  # boxes need more than 8 bits
             whole, feature_map = whole.float(), feature_map.float()
             stripes = self.stripes(feature_map)  # (B, 8, stripe_channels)
             regions = self.regions(feature_map)  # (B, 8, region_channels), and their boxes

@@ -14,6 +14,7 @@ from torch.nn import functional as F
 from model.datasets.holdout import digest_of, fingerprints_of, hold_out
 from model.datasets.samples import Sample
 from model.errors import ModelError
+from model.network.dinov2 import Dinov2
 from model.network.three_branch import ThreeBranchNetwork
 from model.training.augmentation import augment
 from model.training.checkpoint import FILE_NAME, Checkpoint, History, load_checkpoint
@@ -24,6 +25,7 @@ from model.training.ranges import measure_ranges
 from model.training.recipe import Recipe
 from model.training.sampler import Sampler
 from model.training.schedule import make_optimizer, rate_factor
+from model.training.shards import Shards
 from model.training.start import load_start
 from model.training.validation import fit_projection, validate, weigh_branches
 
@@ -87,7 +89,10 @@ class Run:
             recipe.batches.people,
             recipe.batches.crops,
         )
-        self.epoch_steps = -(-len(training) // (self.sampler.p * self.sampler.k))
+        batch = self.sampler.p * self.sampler.k
+        self.epoch_steps = -(-len(training) // batch)
+        sharded = device.type == "cpu" and isinstance(self.network.backbone, Dinov2)
+        self.shards = Shards(self.network, batch, self.precision) if sharded else None
 
     @property
     def progress(self) -> float:
@@ -134,7 +139,7 @@ class Run:
 
         self.network.train()
         with torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
-            features = self.network(pixels)
+            features = self.shards.forward(pixels) if self.shards else self.network(pixels)
         terms: dict[str, Tensor] = self.objective(
             features, self.crops.people[rows].to(self.device), boxes
         )
@@ -144,6 +149,8 @@ class Run:
             group["lr"] = group["peak"] * rate_factor(recipe.schedule, self.progress)
         self.optimizer.zero_grad()
         self.scaler.scale(values.sum()).backward()
+        if self.shards:
+            self.shards.backward()
         self.scaler.unscale_(self.optimizer)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), recipe.schedule.clip)
         self.scaler.step(self.optimizer)
