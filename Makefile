@@ -22,6 +22,7 @@ test-gpu:
 	.venv-gpu/bin/passerby doctor --device cuda
 	.venv-gpu/bin/pytest -m gpu tests/index tests/model/test_runtime.py tests/end_to_end/test_server.py
 	.venv-gpu/bin/python -m benchmarks.market1501 "$(PASSERBY_MARKET1501)" --device cuda
+	.venv-gpu/bin/python -m benchmarks.speed "$(PASSERBY_MARKET1501)" --device cuda
 
 lint: install
 	.venv/bin/ruff check

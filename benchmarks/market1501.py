@@ -6,6 +6,8 @@ python -m benchmarks.market1501 FOLDER [options of `passerby serve`]
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +22,6 @@ from service.cli.terminal import print_table
 from service.client import Client
 from service.evaluation import labels_of
 from service.sources.folder import FolderSource
-
-TIMED_QUERIES = 300
 
 
 def ingest(client: Client, gallery: list[Sample]) -> dict[str, list[int]]:
@@ -38,35 +38,26 @@ def ingest(client: Client, gallery: list[Sample]) -> dict[str, list[int]]:
     return rows
 
 
-def latencies(client: Client, queries: list[Sample]) -> dict[bool, list[float]]:
-    """Milliseconds for a lone top-10 query, with and without re-ranking in turn."""
-    times: dict[bool, list[float]] = {False: [], True: []}
-    for query in queries[:: max(1, len(queries) // TIMED_QUERIES)]:
-        picture = query.path.read_bytes()
-        for rerank, taken in times.items():
-            start = time.perf_counter()
-            client.query([picture], rerank=rerank)
-            taken.append(1000 * (time.perf_counter() - start))
-    return times
+def ask(client: Client, rerank: bool, query: Sample) -> list[str]:
+    reply = client.query([query.path.read_bytes()], top_k=MAX_TOP_K, rerank=rerank)
+    return [match["id"] for match in reply["matches"]]
 
 
 def main(folder: str, *options: str) -> None:
     queries, gallery = read_test_set(Path(folder))
     table: list[dict[str, Any]] = []
-    with tempfile.TemporaryDirectory() as data, passerby(Path(data), *options) as server:
+    with (
+        tempfile.TemporaryDirectory() as data,
+        passerby(Path(data), *options) as server,
+        ThreadPoolExecutor(2) as pool,
+    ):
         client = server.client
         rows = ingest(client, gallery)
-        for rerank, taken in latencies(client, queries).items():
-            replies = (
-                client.query([q.path.read_bytes()], top_k=MAX_TOP_K, rerank=rerank) for q in queries
-            )
-            rankings = (np.concatenate([rows[m["id"]] for m in r["matches"]]) for r in replies)
+        for rerank in (False, True):
+            replies = pool.map(partial(ask, client, rerank), queries)
+            rankings = (np.concatenate([rows[each] for each in ids]) for ids in replies)
             result = accuracy(rankings, labels_of(queries), labels_of(gallery))
-            table.append(
-                {"rerank": rerank}
-                | result.summary()
-                | {f"p{p} ms": f"{np.percentile(taken, p):.1f}" for p in (50, 95)}
-            )
+            table.append({"rerank": rerank} | result.summary())
     print_table(table)
 
 

@@ -1,4 +1,4 @@
-"""Search on the CPU, over fp16 vectors: exact in a small gallery, sketched in a large one."""
+"""Search on the CPU: exact in a small gallery, and through a sketch in a large one."""
 
 import threading
 
@@ -12,11 +12,12 @@ from index.sketch import TRAINING_ROWS, Sketch
 
 EXACT_ROWS = 50_000  # up to here, a sketch would save less time than it takes
 CANDIDATES = 2000  # or four for each row that is asked for, if that is more
+HEADROOM = 1.5  # of the 8-bit range, over the first vectors' largest number
 STEP = 1024  # rows sketched at once, while searches wait
 
 
 class CpuIndex(SegmentedIndex):
-    """The sketch covers the rows up to some point, and the rest are all scored exactly.
+    """The sketch covers the rows up to some point, and the rest are all scored in full.
 
     So a thread can extend it, and train a new one each time the index has doubled, at its leisure.
     """
@@ -26,8 +27,7 @@ class CpuIndex(SegmentedIndex):
     def __init__(
         self, size: int, segment_rows: int = SEGMENT_ROWS, exact_rows: int = EXACT_ROWS
     ) -> None:
-        kind = faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
-        super().__init__(size, lambda: faiss.IndexScalarQuantizer(size, *kind), segment_rows)
+        super().__init__(size, self._empty_segment, segment_rows)
         self._exact_rows = exact_rows
         self._sketch: Sketch | None = None
         self._trained_at = 0  # rows; 0 again when they are renumbered
@@ -45,6 +45,17 @@ class CpuIndex(SegmentedIndex):
         """Wait for the work in the background."""
         if sketcher := self._sketcher:
             sketcher.join()
+
+    def _empty_segment(self) -> faiss.Index:
+        """In fp16 while the index is small. Then in 8 bits, which moves a cosine by about 0.001."""
+        small = len(self._segments) * self._segment_rows <= self._exact_rows
+        kind = faiss.ScalarQuantizer.QT_fp16 if small else faiss.ScalarQuantizer.QT_8bit_uniform
+        segment = faiss.IndexScalarQuantizer(self._size, kind, faiss.METRIC_INNER_PRODUCT)
+        if not small:
+            first = self._segments[0].reconstruct_n(0, min(STEP, self._segment_rows))
+            reach = min(HEADROOM * np.abs(first).max(), 1)
+            segment.train(np.outer([-reach, reach], np.ones(self._size)))
+        return segment
 
     def _candidates(self, vector: Floats, count: int, passing: Mask) -> Mask:
         if self._sketch and np.count_nonzero(passing) > self._exact_rows:

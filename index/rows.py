@@ -16,7 +16,7 @@ class Rows:
     def __init__(self) -> None:
         self.living = 0
         self._count = 0
-        self._buffers = {name: np.empty(0, kind) for name, kind in COLUMNS.items()}
+        self._buffers: dict[str, NDArray[Any]] = {n: np.empty(0, k) for n, k in COLUMNS.items()}
         self._cameras: dict[str | None, int] = {}
 
     def __len__(self) -> int:

@@ -64,7 +64,7 @@ class SegmentedIndex(ABC):
         """Scores and rows that include the segment's best `count` among the wanted."""
 
     def _candidates(self, vector: Floats, count: int, passing: Mask) -> Mask:
-        """The rows that are worth an exact score."""
+        """The rows that are worth scoring in full."""
         return passing
 
     @contextmanager

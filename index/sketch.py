@@ -1,6 +1,6 @@
-"""Each vector in a few dozen bytes, which FAISS scans a hundred times as fast as the vectors.
+"""Each vector in a few dozen bytes, which FAISS scans far faster than the vectors.
 
-A sketch is too rough to rank by, but good enough to say which rows deserve an exact score. Unlike
+A sketch is too rough to rank by, but good enough to say which rows deserve a full score. Unlike
 an inverted file it looks at every row, so no filter can starve it.
 """
 

@@ -36,8 +36,14 @@ def measure(bench: Bench) -> Iterator[Table]:
         def infer() -> float:
             return 1000 * seconds(embedder.embed, decoded([next(files)], embedder.manifest))
 
-        trials = {"One bare inference": infer, "A lone query": partial(ask, False)}
-        times = in_turns(trials | {"Re-ranked": partial(ask, True)}, QUERIES_A_ROUND * bench.rounds)
+        times = in_turns(
+            {
+                "One bare inference": infer,
+                "A lone query": partial(ask, False),
+                "Re-ranked": partial(ask, True),
+            },
+            QUERIES_A_ROUND * bench.rounds,
+        )
         lone_stages = list(stages)
 
         loaded = []

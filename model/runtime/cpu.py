@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from model.runtime.resizing import Pixels
 
 BATCH = 4  # fewer read the weights too often; more outgrow a core's cache
 LONE_THREADS = 4  # a crop's matrices are too small to share out further
+CROWDED_SECONDS = 0.25  # after calls have overlapped, more are expected for this long
 INT8_RECIPE = b"1"  # raise it when `to_int8` changes, so that cached copies are made again
 SATURATION_PROBE = """
 <ir_version: 9, opset_import: ["": 20]>
@@ -40,6 +42,7 @@ class CpuEmbedder:
         self._wide = open_session(graph, min(threads, LONE_THREADS))
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="embed")
         self._calls: set[int] = set()
+        self._crowded_until = 0.0
         for session in (self._narrow, self._wide):
             self._run(session, blank(manifest, 1))
 
@@ -48,8 +51,11 @@ class CpuEmbedder:
             batches = in_batches(pixels, self.batch_size)
             return Outputs.joined(self._pool.map(partial(self._run, self._narrow), batches))
         self._calls.add(threading.get_ident())
+        if len(self._calls) > 1:
+            self._crowded_until = time.monotonic() + CROWDED_SECONDS
         try:
-            return self._run(self._wide if len(self._calls) == 1 else self._narrow, pixels)
+            alone = time.monotonic() > self._crowded_until
+            return self._run(self._wide if alone else self._narrow, pixels)
         finally:
             self._calls.remove(threading.get_ident())
 

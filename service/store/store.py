@@ -23,10 +23,10 @@ CHUNK = 4096  # rows read at once when the index follows the store
 
 # Building a statement takes longer than running it, so those of every request are built once.
 RECORDS = crops.select().where(crops.c.key.in_(sa.bindparam("keys")))
-DESCRIPTORS = sa.select(descriptors.c["key", "vector", "stripes"]).where(
+DESCRIPTORS = sa.select(*descriptors.c["key", "vector", "stripes"]).where(
     descriptors.c.key.in_(sa.bindparam("keys"))
 )
-TAKEN = sa.select(crops.c["id", "digest"]).where(
+TAKEN = sa.select(*crops.c["id", "digest"]).where(
     crops.c.id.in_(sa.bindparam("ids")) | crops.c.digest.in_(sa.bindparam("digests"))
 )
 CHANGES = (
@@ -177,7 +177,7 @@ class Store:
         connection.execute(images.insert(), [{"key": k} | vars(crop.image) for k, crop in pictured])
         connection.execute(changes.insert(), [{"key": key} for key in keys])
 
-    def _descriptors(self, rows: Sequence[sa.Row[Any]]) -> Descriptors:
+    def _descriptors(self, rows: Sequence[Sequence[Any]]) -> Descriptors:
         """Each row ends with its vector and stripes."""
         return Descriptors(
             _unpack([row[-2] for row in rows], self._manifest.vector_size),

@@ -41,8 +41,8 @@ def add(index, vectors, start, end):
 def recall(index, vectors, allowed, where):
     shares = []
     for query in vectors[::300]:
-        found = index.nearest(query, 10, where)
-        assert len(found) == 10
+        found = index.nearest(query, 20, where)
+        assert len(found) == min(20, len(allowed))
         assert np.isin(found, allowed).all()
         shares.append(np.isin(allowed[np.argsort(-vectors[allowed] @ query)[:10]], found).mean())
     return np.mean(shares)
@@ -61,8 +61,12 @@ def test_a_sketched_search_finds_the_nearest_that_pass(size, consulted):
     assert recall(index, vectors, kept[kept % 2 == 1], Filter(frozenset({"odd"}))) >= 0.98
     assert consulted == [5120] * 40
 
+    found, stored = index.neighbourhood(vectors[0], 1000, Filter())
+    assert (stored * vectors[found]).sum(axis=1) == pytest.approx(1, abs=0.01)
+
+    consulted.clear()
     assert recall(index, vectors, kept[kept <= 15], Filter(until=15)) == 1
-    assert len(consulted) == 40
+    assert consulted == []
 
 
 def test_it_serves_while_it_trains_and_survives_being_compacted_meanwhile(monkeypatch, consulted):
