@@ -35,7 +35,7 @@ class ThreeBranchNetwork(nn.Module):
     mean: Tensor
     deviation: Tensor
     region_share: Tensor
-    projection: Tensor | None
+    projection: Tensor
 
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
@@ -56,12 +56,10 @@ class ThreeBranchNetwork(nn.Module):
 
         for name, values in (("mean", IMAGENET_MEAN), ("deviation", IMAGENET_DEVIATION)):
             self.register_buffer(name, torch.tensor(values)[:, None, None], persistent=False)
-        # These two are set once the weights are trained: see `model.training.validation`.
+        # These two are set once the weights are trained: see `model.training.finishing`.
         joined = channels + shape.region_channels
         self.register_buffer("region_share", torch.tensor(0.25))
-        self.register_buffer(
-            "projection", torch.eye(joined, MAX_VECTOR) if joined > MAX_VECTOR else None
-        )
+        self.register_buffer("projection", torch.eye(joined, min(joined, MAX_VECTOR)))
 
     def forward(self, pixels: Tensor) -> Features:
         """`pixels` is (B, H, W, 3): RGB from 0 to 255."""
@@ -87,9 +85,9 @@ class ThreeBranchNetwork(nn.Module):
     def describe(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """What is served: vectors (B, ≤512), unit stripes (B, 8, C), scored boxes (B, R, 5)."""
         features: Features = self(pixels)
-        vectors = self.join(features.whole_neck, features.region_neck)
-        if self.projection is not None:
-            vectors = F.normalize(vectors @ self.projection)
+        vectors = F.normalize(
+            self.join(features.whole_neck, features.region_neck) @ self.projection
+        )
         boxes = torch.cat([features.regions.boxes, features.regions.scores[..., None]], dim=2)
         return vectors, F.normalize(features.stripes, dim=2), boxes
 

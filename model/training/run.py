@@ -19,6 +19,7 @@ from model.network.three_branch import ThreeBranchNetwork
 from model.training.augmentation import augment
 from model.training.checkpoint import FILE_NAME, Checkpoint, History, load_checkpoint
 from model.training.crops import load_crops
+from model.training.finishing import finish
 from model.training.hardware import mixed_precision, resident
 from model.training.losses import Objective
 from model.training.ranges import measure_ranges
@@ -27,7 +28,7 @@ from model.training.sampler import Sampler
 from model.training.schedule import make_optimizer, rate_factor
 from model.training.shards import Shards
 from model.training.start import load_start
-from model.training.validation import fit_projection, validate, weigh_branches
+from model.training.validation import validate
 
 MIN_SAVE_INTERVAL = 10  # seconds
 SAVING_SHARE = 0.02  # of the run's time, at most
@@ -166,8 +167,7 @@ class Run:
         row = {"epoch": self.history.steps / self.epoch_steps, "seconds": self.history.seconds}
         row |= {term: sum(step[term] for step in recent) / len(recent) for term in recent[0]}
         if len(self.held_out):
-            with torch.autocast(self.device.type, self.precision, self.precision is not None):
-                row["validation_map"] = validate(self.network, self.held_out)
+            row["validation_map"] = validate(self.network, self.held_out)
         self.history.curves.append({name: round(value, 4) for name, value in row.items()})
         with (self.folder / "curves.csv").open("w", newline="") as file:
             writer = csv.DictWriter(file, list(row))
@@ -180,11 +180,8 @@ class Run:
         self.save()
         if not self.recipe.loss.regions:
             self.network.region_share.zero_()
-        if len(self.held_out):
-            history.stripe_share, history.validation_map = weigh_branches(
-                self.network, self.held_out
-            )
-        fit_projection(self.network, self.crops)
+        if chosen := finish(self.network, self.crops, self.held_out):
+            history.stripe_share, history.validation_map = chosen
         history.finished = True
         self.save()
 
