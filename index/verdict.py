@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from index.descriptors import Floats, Mask
 
 FALSE_MATCH_RATE = 0.05  # of queries for someone who is not in the gallery
+MARGIN = 6  # a few dozen people hold fewer near twins than a crowd does, so the fit aims lower
 BACKGROUND = 1024  # crops sampled from the gallery
 LOOKALIKE_PERCENTILE = 2
 SMALLEST_GALLERY = 100  # a smaller one is judged as strictly as one of this size
@@ -84,8 +85,7 @@ class Calibration:
             nearest.append(np.delete(ratios[crops].min(axis=1), people[query]))
         limits = np.quantile(nearest, FITTED_CHANCES).clip(min=1e-6)
         slope, intercept = np.polyfit(np.log(FITTED_CHANCES), np.log(limits), 1)
-        # Aiming at half the rate leaves room for the error of a line fitted to so few people.
-        chance = FALSE_MATCH_RATE / 2 * CROPS_A_PERSON / SMALLEST_GALLERY
+        chance = FALSE_MATCH_RATE / MARGIN * CROPS_A_PERSON / SMALLEST_GALLERY
         return replace(
             rough, ratio=float(np.exp(intercept) * chance**slope), tightening=float(slope)
         )
