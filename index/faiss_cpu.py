@@ -1,6 +1,7 @@
 """Search on the CPU: exact in a small gallery, and through a sketch in a large one."""
 
 import threading
+import time
 
 import faiss
 import numpy as np
@@ -14,6 +15,7 @@ EXACT_ROWS = 50_000  # up to here, a sketch would save less time than it takes
 CANDIDATES = 2000  # or four for each row that is asked for, if that is more
 HEADROOM = 1.5  # of the 8-bit range, over the first vectors' largest number
 STEP = 1024  # rows sketched at once, while searches wait
+LOADING_SECONDS = 0.15  # a step of rows in this time is faster than any ingest
 
 
 class CpuIndex(SegmentedIndex):
@@ -82,6 +84,10 @@ class CpuIndex(SegmentedIndex):
                 self._sketcher.start()
 
     def _keep_sketch(self) -> None:
+        seen = 0
+        while len(self._rows) > seen + STEP:  # it would only slow the loading of a gallery
+            seen = len(self._rows)
+            time.sleep(LOADING_SECONDS)
         while threading.main_thread().is_alive():
             with self._held():
                 if outgrown := self._outgrown():

@@ -11,7 +11,7 @@ from index.descriptors import Floats, Keys, Mask
 GRAPH_SIZE = 400
 K1, K2 = 20, 6
 JACCARD_SHARE = 0.7
-FADE = {0.12: 0, 0.22: 1, 0.62: 1, 0.74: 0}  # see `clustering`; chosen on validation identities
+FADE = {0.12: 0, 0.22: 1, 0.52: 1, 0.62: 0}  # see `clustering`
 
 
 def shared_neighbours(query: Floats, vectors: Floats) -> tuple[float, Floats]:

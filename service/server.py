@@ -1,5 +1,6 @@
 """Starting the service: claim the folder and the port, warm the model, load the index, listen."""
 
+import gc
 import logging
 import signal
 import socket
@@ -42,6 +43,7 @@ def serve(settings: ServerSettings) -> None:
         log.info("Model %s", engine)
         if not engine.embedder.manifest.calibration:
             log.warning("This model gives no is_match verdict until `passerby calibrate` sets one")
+        gc.freeze()  # or each full collection walks all that was imported
         gallery = stack.enter_context(closing(Gallery(folder.database, engine)))
         log.info("Gallery of %s crops in %s", f"{len(engine.index):,}", folder.path)
         log.info("API key in %s", "PASSERBY_API_KEY" if settings.api_key else folder.key_file)

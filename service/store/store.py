@@ -19,7 +19,7 @@ from service.store.database import open_database
 from service.store.schema import changes, crops, descriptors, images
 
 HALF = np.dtype("<f2")
-CHUNK = 4096  # rows read at once when the index follows the store
+CHUNK = 512  # rows read at once when the index follows the store; more outgrow the cache
 
 # Building a statement takes longer than running it, so those of every request are built once.
 RECORDS = crops.select().where(crops.c.key.in_(sa.bindparam("keys")))
