@@ -36,7 +36,7 @@ class GpuIndex(SegmentedIndex):
     @classmethod
     def on_cuda(cls, size: int) -> Self:
         if not hasattr(faiss, "StandardGpuResources"):
-            raise NoGpuError("this FAISS is built without GPU support (install the gpu extra)")
+            raise NoGpuError("this FAISS is built without GPU support (a GPU needs the gpu extra)")
         if faiss.get_num_gpus() < 1:
             raise NoGpuError("FAISS finds no CUDA device")
         try:

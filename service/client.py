@@ -69,7 +69,9 @@ class Client:
                 time.sleep(1)
             body: dict[str, Any] = reply.json()
         except httpx.HTTPError as error:
-            raise ServiceError(f"no answer from {self.url}: {error}") from None
+            raise ServiceError(
+                f"no answer from {self.url} ({error}). It is safe to run the command again."
+            ) from None
         except ValueError:
             raise ServiceError(
                 f"{self.url} answered {reply.status_code}, not as Passerby does"

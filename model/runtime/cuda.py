@@ -25,7 +25,7 @@ class CudaEmbedder:
     def __init__(self, model: ModelFile, provider: str = CUDA, sizes: Sequence[int] = BATCHES):
         self.manifest = manifest = model.manifest
         if provider not in ort.get_available_providers():
-            raise ModelError("this ONNX Runtime is built without CUDA (install the gpu extra)")
+            raise ModelError("this ONNX Runtime is built without CUDA (a GPU needs the gpu extra)")
         if provider == CUDA:
             ort.preload_dlls()  # finds CUDA and cuDNN where pip put them
         half = can_halve(model.graph)

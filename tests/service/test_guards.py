@@ -7,7 +7,6 @@ import pytest
 
 from service import limits
 from service.api.app import create_app
-from service.api.lanes import Lane
 from tests.calls import add, assert_refused, find, post
 from tests.pictures import crop
 
@@ -73,12 +72,13 @@ def test_too_many_images_are_refused(http, path, count):
 
 
 def test_a_full_lane_gives_503_while_queries_go_on(http, gallery, monkeypatch):
-    object.__setattr__(http.app.state.backend, "crops", Lane("crops", capacity=1))
     entered, release, real = threading.Event(), threading.Event(), gallery.add
     monkeypatch.setattr(gallery, "add", lambda new: (entered.set(), release.wait(60), real(new))[2])
+    monkeypatch.setattr(limits, "WAITING_CROPS", 1)
+    http.app.state.backend = create_app(gallery, []).state.backend
     with ThreadPoolExecutor(1) as pool:
         slow = pool.submit(add, http, crop("red"))
-        entered.wait(60)
+        assert entered.wait(60)
         busy, found = post(http, "/gallery", crop("blue")), find(http, crop())
         release.set()
     assert_refused(busy, 503, "too many crops")
