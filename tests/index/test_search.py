@@ -92,6 +92,14 @@ def test_reranking_does_no_harm_where_they_have_few(people, crops):
     assert measured(*scene, True).cmc[0] >= measured(*scene, False).cmc[0] - 1
 
 
+@pytest.mark.parametrize(("ratio", "weight"), [(0.38, 1), (0.65, 0), (0.73, 0)])
+def test_reranking_fades_out_at_the_clustering_of_real_sparse_galleries(ratio, weight):
+    """Typical ratios in Market-1501, with all of a person's crops, with three, and with one."""
+    neighbours = np.tile(np.arange(401), (401, 1))
+    distances = np.where(neighbours <= reranking.K2, ratio, 1)
+    assert reranking.clustering(distances, neighbours) == weight
+
+
 def test_several_pictures_do_better_than_one():
     _, everyone = crowd(people=40, crops=4, noise=1.3)
     searcher = searcher_of(everyone[120:])
