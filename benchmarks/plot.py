@@ -20,7 +20,7 @@ def main() -> None:
     for row in (dict(zip(heading, cells, strict=True)) for cells in rows):
         point = float(row["Crops/s"].split()[0]), float(row["Market-1501"].split("/")[1])
         axes.scatter(*point, color="C3" if row["Model"].startswith("Passerby") else "C0")
-        axes.annotate(row["Model"], point, (0, -14), textcoords="offset points", ha="center")
+        axes.annotate(row["Model"], point, (6, 3), textcoords="offset points")
     axes.set(xlabel="Crops a second, on two cores", ylabel="mAP on Market-1501", ylim=(0, 100))
     axes.set_xlim(0, 1.15 * axes.get_xlim()[1])
     axes.grid(alpha=0.3)
