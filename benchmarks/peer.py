@@ -49,8 +49,7 @@ class PeerEmbedder:
             bgr = crop[None, :, :, ::-1].transpose(0, 3, 1, 2)
             self._queue.start_async(np.ascontiguousarray(bgr, np.float32), vector)
         self._queue.wait_all()
-        absent = np.empty((len(pixels), 0, 0), np.float32)
-        return Outputs(unit(vectors), absent, absent)
+        return Outputs.of([unit(vectors)], len(pixels))
 
 
 def _keep(request: Any, vector: np.ndarray) -> None:

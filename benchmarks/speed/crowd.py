@@ -13,7 +13,7 @@ import numpy as np
 
 from index.descriptors import Descriptors, Floats, Keys, unit
 from index.protocol import Entries
-from model.datasets.samples import DISTRACTOR, Sample
+from model.datasets.samples import DISTRACTOR, Sample, by_person
 from service.data_folder import DataFolder
 from service.engine import Engine
 from service.evaluation import describe
@@ -29,12 +29,9 @@ SECOND = 1_000_000
 
 class Crowd:
     def __init__(self, engine: Engine, samples: list[Sample]) -> None:
-        by_person: dict[str, list[Sample]] = {}
-        for sample in samples:
-            by_person.setdefault(sample.person, []).append(sample)
         self._samples = [
             own[len(own) * number // REAL_CROPS]
-            for person, own in by_person.items()
+            for person, own in by_person(samples).items()
             if person != DISTRACTOR and len(own) >= REAL_CROPS
             for number in range(REAL_CROPS)
         ]
