@@ -20,15 +20,19 @@ def aligned_scores(query: Descriptors, gallery: Descriptors, stripe_share: float
 
 def aligned_distances(query: Floats, gallery: Floats) -> Floats:
     """(S, C) against (N, S, C) unit stripes → (N,) costs of the cheapest path, right or down."""
-    count, stripes, channels = gallery.shape
-    cosines = (query @ gallery.reshape(-1, channels).T).reshape(len(query), count, stripes)
-    costs = np.tanh(np.sqrt(np.maximum(2 - 2 * cosines, 0)) / 2).transpose(0, 2, 1)  # (S, S, N)
-    path: Floats = costs[0].cumsum(axis=0)
-    for row in costs[1:]:
-        path[0] += row[0]
-        for j in range(1, stripes):
-            path[j] = row[j] + np.minimum(path[j], path[j - 1])
-    return np.asarray(path[-1])
+    return np.asarray(_path_costs(query, gallery)[-1, -1])
+
+
+def aligned_pairs(first: Floats, second: Floats) -> list[tuple[int, int]]:
+    """The cheapest path itself, between two crops' (S, C) stripes."""
+    if not len(first):
+        return []
+    costs = _path_costs(first, second[None])[..., 0]
+    path = [(len(first) - 1, len(second) - 1)]
+    while any(path[-1]):
+        i, j = path[-1]
+        path.append(min((s for s in ((i - 1, j), (i, j - 1)) if min(s) >= 0), key=costs.item))
+    return path[::-1]
 
 
 def stripe_similarities(query: Floats, gallery: Floats) -> Floats:
@@ -38,3 +42,15 @@ def stripe_similarities(query: Floats, gallery: Floats) -> Floats:
     """
     excess = aligned_distances(query, gallery) - aligned_distances(query, query[None])
     return np.asarray(1 - np.maximum(excess, 0) / (len(query) * UNRELATED_COST), np.float32)
+
+
+def _path_costs(query: Floats, gallery: Floats) -> Floats:
+    """(S, S, N): the cheapest path's cost from the top pair of stripes to each pair."""
+    count, stripes, channels = gallery.shape
+    cosines = (query @ gallery.reshape(-1, channels).T).reshape(len(query), count, stripes)
+    costs = np.tanh(np.sqrt(np.maximum(2 - 2 * cosines, 0)) / 2).transpose(0, 2, 1)
+    # A path enters a row at some column and then runs along it, so a row needs no inner loop.
+    paths = costs.cumsum(axis=1)
+    for i in range(1, len(query)):
+        paths[i] += np.minimum.accumulate(paths[i - 1] - paths[i] + costs[i])
+    return np.asarray(paths)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
 from index.descriptors import Floats, Keys
+
+Grouping = Literal["track", "camera"]  # a crop with no track is a track of its own
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Entries:
     vectors: Floats  # (N, D)
     cameras: Sequence[str | None]
     times: Keys  # (N,) microseconds since 1970
+    tracks: Sequence[str | None] = ()  # each is one camera's; empty if no crop has one
 
     def __post_init__(self) -> None:
         if not np.isfinite(self.vectors).all():
@@ -49,6 +52,12 @@ class Index(Protocol):
 
     def neighbourhood(self, vector: Floats, count: int, where: Filter) -> tuple[Keys, Floats]:
         """What `nearest` gives, and those keys' vectors."""
+
+    def leaders(self, vector: Floats, count: int, where: Filter, by: Grouping) -> Keys:
+        """The few nearest keys of each of the `count` nearest groups."""
+
+    def groups(self, keys: Keys, by: Grouping) -> Keys:
+        """A number for each key's group."""
 
     def sample(self, count: int) -> Floats:
         """Up to `count` vectors from all over the index: the same ones, until it changes."""

@@ -1,15 +1,23 @@
-"""What FAISS doesn't keep about each of its rows: key, camera, time, and whether it is deleted."""
+"""What FAISS doesn't keep of each row: key, camera, track, time, and whether it is deleted."""
 
+import sys
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from index.descriptors import Keys, Mask
-from index.protocol import Entries, Filter
+from index.protocol import Entries, Filter, Grouping
 
 GOLDEN = (5**0.5 - 1) / 2
-COLUMNS = {"key": np.int64, "time": np.int64, "camera": np.int32, "alive": np.bool_}
+COLUMNS = {
+    "key": np.int64,
+    "time": np.int64,
+    "camera": np.int32,
+    "track": np.int64,
+    "alive": np.bool_,
+}
 
 
 class Rows:
@@ -30,10 +38,17 @@ class Rows:
     def alive(self) -> Mask:
         return self._column("alive")
 
+    def groups(self, by: Grouping) -> Keys:
+        return self._column(by)
+
     def append(self, entries: Entries) -> None:
         start, end = self._count, self._count + len(entries.keys)
         cameras = [self._cameras.setdefault(c, len(self._cameras)) for c in entries.cameras]
-        new = {"key": entries.keys, "time": entries.times, "camera": cameras, "alive": True}
+        tracks = [  # no hash is negative, and two tracks in a billion billion share one
+            ~key if track is None else hash((camera, track)) & sys.maxsize
+            for key, camera, track in zip_longest(entries.keys.tolist(), cameras, entries.tracks)
+        ]
+        new = dict(zip(COLUMNS, (entries.keys, entries.times, cameras, tracks, True), strict=True))
         for name, values in new.items():
             if end > len(self._buffers[name]):
                 self._buffers[name] = np.resize(self._column(name), end + end // 2)

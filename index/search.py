@@ -9,10 +9,11 @@ import numpy as np
 from index import reranking
 from index.alignment import aligned_scores
 from index.descriptors import Descriptors, Floats, Keys, Mask
-from index.protocol import Filter, Index
+from index.protocol import Filter, Grouping, Index
 from index.verdict import BACKGROUND, Calibration
 
 SPARE = 40  # crops past `top_k` that their stripes may yet lift into it
+SPARE_GROUPS = 10
 MAX_TOP_K = 1000
 
 Fetch = Callable[[Keys], tuple[Keys, Descriptors]]  # leaves out keys deleted meanwhile
@@ -21,7 +22,7 @@ Fetch = Callable[[Keys], tuple[Keys, Descriptors]]  # leaves out keys deleted me
 class Shortlist(NamedTuple):
     keys: Keys
     share: float  # of a score, that re-ranking decides
-    shared: Floats  # how much of the query's neighbourhood each crop shares
+    shared: dict[int, float]  # by key, how much of the query's neighbourhood a crop shares
 
 
 @dataclass(frozen=True)
@@ -38,16 +39,28 @@ class Searcher:
     stripe_share: float
     calibration: Calibration | None = None
 
-    def search(self, query: Descriptors, top_k: int, where: Filter, rerank: bool) -> Ranking:
+    def search(
+        self,
+        query: Descriptors,
+        top_k: int,
+        where: Filter,
+        rerank: bool,
+        group_by: Grouping | None = None,
+    ) -> Ranking:
         """`query` holds one or more pictures of one person."""
         query = query.combined()
         (vector,) = query.vectors
         choose = self._by_shared_neighbours if rerank else self._by_cosine
         chosen, share, shared = choose(vector, top_k + SPARE, where)
+        if group_by:
+            leaders = self.index.leaders(vector, top_k + SPARE_GROUPS, where, group_by)
+            chosen = np.union1d(chosen, leaders)
         keys, shortlist = self.fetch(chosen)
-        aligned = aligned_scores(query, shortlist, self.stripe_share)
-        scores = (1 - share) * aligned + share * shared[np.isin(chosen, keys)]
-        best = np.lexsort((keys, -scores))[:top_k]
+        scores = aligned = aligned_scores(query, shortlist, self.stripe_share)
+        if share:
+            jaccard = np.array([shared.get(key, 0) for key in keys.tolist()], np.float32)
+            scores = (1 - share) * aligned + share * jaccard
+        best = self._fold(np.lexsort((keys, -scores)), keys, group_by)[:top_k]
         verdicts = self._judge(vector, shortlist.vectors[best], aligned[best])
         return Ranking(keys[best], scores[best], verdicts)
 
@@ -64,14 +77,20 @@ class Searcher:
         ).item()
 
     def _by_cosine(self, vector: Floats, count: int, where: Filter) -> Shortlist:
-        keys = self.index.nearest(vector, count, where)
-        return Shortlist(keys, 0, np.zeros(len(keys), np.float32))
+        return Shortlist(self.index.nearest(vector, count, where), 0, {})
 
     def _by_shared_neighbours(self, vector: Floats, count: int, where: Filter) -> Shortlist:
         keys, vectors = self.index.neighbourhood(vector, max(count, reranking.GRAPH_SIZE), where)
         share, shared = reranking.shared_neighbours(vector, vectors)
         best = np.argsort(-((1 - share) * (vectors @ vector) + share * shared))[:count]
-        return Shortlist(keys[best], share, shared[best])
+        return Shortlist(keys[best], share, dict(zip(keys.tolist(), shared.tolist(), strict=True)))
+
+    def _fold(self, order: Keys, keys: Keys, group_by: Grouping | None) -> Keys:
+        """Each group's first, in the same order."""
+        if not group_by:
+            return order
+        _, firsts = np.unique(self.index.groups(keys[order], group_by), return_index=True)
+        return order[np.sort(firsts)]
 
     def _judge(self, query: Floats, crops: Floats, aligned: Floats) -> Mask | None:
         """Against the whole gallery, so that neither filters nor re-ranking change a verdict."""

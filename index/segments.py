@@ -7,15 +7,18 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 import faiss
 import numpy as np
 
 from index.descriptors import Floats, Keys, Mask
-from index.protocol import Entries, Filter
+from index.protocol import Entries, Filter, Grouping
 from index.rows import Rows
 
 SEGMENT_ROWS = 65_536
+LEADERS = 4  # of a group: its stripes may put another of them first
+ROUND_ROWS = 1000
 
 
 class SegmentedIndex(ABC):
@@ -44,12 +47,32 @@ class SegmentedIndex(ABC):
 
     def nearest(self, vector: Floats, count: int, where: Filter) -> Keys:
         with self._held():
-            return self._rows.keys[self._nearest_rows(vector, count, where)]
+            return self._rows.keys[self._nearest_rows(vector, count, self._rows.passing(where))]
 
     def neighbourhood(self, vector: Floats, count: int, where: Filter) -> tuple[Keys, Floats]:
         with self._held():
-            rows = self._nearest_rows(vector, count, where)
+            rows = self._nearest_rows(vector, count, self._rows.passing(where))
             return self._rows.keys[rows], self._vectors(rows)
+
+    def leaders(self, vector: Floats, count: int, where: Filter, by: Grouping) -> Keys:
+        """Each round searches among the groups that are still unseen, so none crowds others out."""
+        with self._held():
+            groups, unseen = self._rows.groups(by), self._rows.passing(where)
+            found: dict[int, list[int]] = {}
+            while len(found) < count and unseen.any():
+                rows = self._nearest_rows(vector, max(ROUND_ROWS, count), unseen)
+                for row, group in zip(rows.tolist(), groups[rows].tolist(), strict=True):
+                    found.setdefault(group, []).append(row)
+                if len(found) < count:
+                    unseen &= ~np.isin(groups, np.unique(groups[rows]))
+            chosen = [row for rows in islice(found.values(), count) for row in rows[:LEADERS]]
+            return self._rows.keys[np.array(chosen, np.int64)]
+
+    def groups(self, keys: Keys, by: Grouping) -> Keys:
+        with self._held():
+            rows = np.flatnonzero(np.isin(self._rows.keys, keys))
+            known = dict(zip(self._rows.keys[rows], self._rows.groups(by)[rows], strict=True))
+        return np.array([known.get(key, ~key) for key in keys], np.int64)
 
     def sample(self, count: int) -> Floats:
         with self._held():
@@ -74,8 +97,8 @@ class SegmentedIndex(ABC):
         with self._lock:
             yield
 
-    def _nearest_rows(self, vector: Floats, count: int, where: Filter) -> Keys:
-        candidates = self._candidates(vector, count, self._rows.passing(where))
+    def _nearest_rows(self, vector: Floats, count: int, passing: Mask) -> Keys:
+        candidates = self._candidates(vector, count, passing.copy())
         scores, rows = [np.empty(0, np.float32)], [np.empty(0, np.int64)]
         for number, wanted in enumerate(self._by_segment(candidates)):
             if wanted.any():

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from index.descriptors import Descriptors
-from model.runtime.embedder import Embedder, in_batches
+from model.runtime.embedder import Embedder, Outputs, in_batches
 from model.runtime.resizing import Pixels
+from service import metrics
 
 
 class Piece(NamedTuple):
     pixels: Pixels  # at most one batch
-    result: Future[Descriptors]
+    result: Future[Outputs]
 
 
 class Batcher:
@@ -39,7 +40,7 @@ class Batcher:
         for thread in self._threads:
             thread.start()
 
-    def submit(self, pixels: Pixels, urgent: bool) -> list[Future[Descriptors]]:
+    def submit(self, pixels: Pixels, urgent: bool) -> list[Future[Outputs]]:
         """One future for each batch-sized piece of `pixels`, in order."""
         pieces = [Piece(part, Future()) for part in in_batches(pixels, self._embedder.batch_size)]
         with self._changed:
@@ -49,7 +50,7 @@ class Batcher:
             self._changed.notify(len(pieces))
         return [piece.result for piece in pieces]
 
-    def embed(self, pixels: Pixels, urgent: bool) -> Descriptors:
+    def embed(self, pixels: Pixels, urgent: bool) -> Outputs:
         return gathered(self.submit(pixels, urgent))
 
     def close(self) -> None:
@@ -63,11 +64,13 @@ class Batcher:
     def _serve(self) -> None:
         while pieces := self._next_batch():
             try:
-                outputs = self._embedder.embed(np.concatenate([piece.pixels for piece in pieces]))
-                rest = Descriptors(outputs.vectors, outputs.stripes)
+                batch = np.concatenate([piece.pixels for piece in pieces])
+                metrics.BATCH_SIZE.observe(len(batch))
+                with metrics.STAGE_SECONDS.labels("network").time():
+                    rest = self._embedder.embed(batch)
                 for pixels, result in pieces:
-                    result.set_result(rest[: len(pixels)])
-                    rest = rest[len(pixels) :]
+                    result.set_result(Outputs(*(part[: len(pixels)] for part in rest)))
+                    rest = Outputs(*(part[len(pixels) :] for part in rest))
             except Exception as error:
                 for piece in pieces:
                     piece.result.set_exception(error)
@@ -90,5 +93,9 @@ class Batcher:
         return self._bulk if free and not self._urgent else self._urgent
 
 
-def gathered(pieces: Iterable[Future[Descriptors]]) -> Descriptors:
-    return Descriptors.concatenate([piece.result() for piece in pieces])
+def gathered(pieces: Iterable[Future[Outputs]]) -> Outputs:
+    return Outputs.joined([piece.result() for piece in pieces])
+
+
+def descriptors_of(outputs: Outputs) -> Descriptors:
+    return Descriptors(outputs.vectors, outputs.stripes)

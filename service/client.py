@@ -5,11 +5,13 @@ import time
 from collections.abc import Sequence
 from http import HTTPStatus
 from typing import Any, Self
+from urllib.parse import quote
 
 import httpx
 
+from service.access import Caller, Key, NewKey, Role
 from service.errors import ServiceError
-from service.local_servers import LocalServer, running_servers
+from service.local_servers import find_server
 from service.records import Outcome
 from service.settings import ClientSettings
 
@@ -30,9 +32,9 @@ class Client:
     @classmethod
     def from_settings(cls, settings: ClientSettings) -> Self:
         url = settings.url
-        if url is not None:
-            url = (url if "://" in url else f"http://{url}").rstrip("/")
-        local = _local_server(url, settings)
+        local = find_server(url, settings.data_dir)
+        if settings.data_dir and not (local or url):
+            raise ServiceError(f"no server is running on the data folder {settings.data_dir}")
         key = settings.api_key.get_secret_value() if settings.api_key else None
         if local:
             return cls(local.url, key or local.key)
@@ -59,15 +61,17 @@ class Client:
     def query(self, pictures: Sequence[bytes], **fields: Any) -> dict[str, Any]:
         return self._post("/query", pictures, {k: v for k, v in fields.items() if v is not None})
 
-    def _post(self, path: str, pictures: Sequence[bytes], fields: dict[str, Any]) -> dict[str, Any]:
-        files = [("image", ("image", picture)) for picture in pictures]
+    def call(self, method: str, path: str, **options: Any) -> dict[str, Any]:
+        """Waits out a busy server. `options` are httpx's."""
         try:
             for _ in range(BUSY_RETRIES):
-                reply = self.http.post(path, files=files, data=fields)
+                reply = self.http.request(method, path, **options)
                 if reply.status_code != HTTPStatus.SERVICE_UNAVAILABLE:
                     break
                 time.sleep(1)
-            body: dict[str, Any] = reply.json()
+            body: dict[str, Any] = (
+                {} if reply.status_code == HTTPStatus.NO_CONTENT else reply.json()
+            )
         except httpx.HTTPError as error:
             raise ServiceError(
                 f"no answer from {self.url} ({error}). It is safe to run the command again."
@@ -80,16 +84,22 @@ class Client:
             raise ServiceError(f"the server answered {reply.status_code}: {body.get('detail')}")
         return body
 
+    def _post(self, path: str, pictures: Sequence[bytes], fields: dict[str, Any]) -> dict[str, Any]:
+        files = [("image", ("image", picture)) for picture in pictures]
+        return self.call("POST", path, files=files, data=fields)
 
-def _local_server(url: str | None, settings: ClientSettings) -> LocalServer | None:
-    servers = running_servers()
-    if url is not None:
-        servers = [s for s in servers if s.url == url.replace("//localhost:", "//127.0.0.1:")]
-    elif settings.data_dir is not None:
-        servers = [s for s in servers if s.data_dir == str(settings.data_dir.resolve())]
-        if not servers:
-            raise ServiceError(f"no server is running on the data folder {settings.data_dir}")
-    if len(servers) > 1:
-        choices = ", ".join(f"{server.url} ({server.data_dir})" for server in servers)
-        raise ServiceError(f"several servers are running; pick one with --url: {choices}")
-    return servers[0] if servers else None
+
+class RemoteKeyring:
+    """`Keyring`'s calls over HTTP, where the server knows the caller by its key."""
+
+    def __init__(self, client: Client) -> None:
+        self._call = client.call
+
+    def all(self) -> list[Key]:
+        return [Key(**item) for item in self._call("GET", "/keys")["items"]]
+
+    def create(self, name: str, role: Role, _: Caller) -> NewKey:
+        return NewKey(**self._call("POST", "/keys", data={"name": name, "role": role.value}))
+
+    def revoke(self, name: str, _: Caller) -> None:
+        self._call("DELETE", f"/keys/{quote(name, safe='').replace('.', '%2E')}")

@@ -3,12 +3,15 @@
 import fcntl
 import os
 import secrets
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from service.errors import ServiceError
+from service.store.database import copy_database
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class DataFolder:
         return self.path / "api-key"
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
+    def claimed(self, advice: str) -> Iterator[None]:
         """Keep other servers out. The system drops the lock however this process ends."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(self.path / "lock", "w", opener=for_owner_only) as lock:
@@ -36,8 +39,7 @@ class DataFolder:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise ServiceError(
-                    f"another server is already using the data folder {self.path}. "
-                    "Stop it, or give this one its own --data-dir."
+                    f"another server is already using the data folder {self.path}. {advice}"
                 ) from None
             yield
 
@@ -50,6 +52,23 @@ class DataFolder:
                 print(key, file=file, flush=True)
                 os.fsync(file.fileno())
         return key
+
+    def copy_to(self, target: Path) -> None:
+        """Its database appears whole or not at all. It keeps the owner's key, so clients go on."""
+        if not self.database.exists():
+            raise ServiceError(f"{self.path} holds no gallery")
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise ServiceError(f"{target} is not an empty folder; a backup overwrites nothing")
+        target.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".partial", dir=target) as partial:
+            copy = DataFolder(Path(partial))
+            copy_database(self.database, copy.database)
+            if self.key_file.exists():
+                shutil.copy(self.key_file, DataFolder(target).key_file)
+            copy.database.rename(DataFolder(target).database)
+        folder = os.open(target, os.O_RDONLY)
+        os.fsync(folder)
+        os.close(folder)
 
 
 def for_owner_only(path: str, flags: int) -> int:

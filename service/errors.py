@@ -1,5 +1,6 @@
 """Failures that a user can mend. Their text names the cause."""
 
+from collections.abc import Sequence
 from http import HTTPStatus
 
 
@@ -13,6 +14,14 @@ class RefusalError(ServiceError):
     def __init__(self, detail: str, status: int = HTTPStatus.UNPROCESSABLE_ENTITY) -> None:
         super().__init__(detail)
         self.status = status
+        self.extensions: dict[str, str] = {}  # more members of its problem details
+
+
+class WrongRoleError(RefusalError):
+    def __init__(self, role: str, needed: Sequence[str]) -> None:
+        detail = f"Authorization: this key's role is {role}; the call needs {' or '.join(needed)}"
+        super().__init__(detail, HTTPStatus.FORBIDDEN)
+        self.extensions = {"role": role}
 
 
 class BusyError(RefusalError):

@@ -1,9 +1,10 @@
 """The values that requests carry, read as people write them and refused where they are unclear."""
 
+import hashlib
 import json
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
     AfterValidator,
@@ -18,6 +19,8 @@ from pydantic import (
 from pydantic_core import from_json
 
 from service import limits
+from service.access import Role
+from service.errors import RefusalError
 from service.records import from_microseconds
 
 UNIX_TIME = re.compile(r"\d{10}(\.\d+)?")
@@ -71,7 +74,7 @@ def _check_text(text: str) -> str:
 
 def _check_id(text: str) -> str:
     if "/" in text or text in (".", ".."):
-        raise ValueError("an id is one part of a URL's path, so it can't hold / or be . or ..")
+        raise ValueError("it is one part of a URL's path, so it can't hold / or be . or ..")
     return text
 
 
@@ -95,6 +98,7 @@ Text = Annotated[
     AfterValidator(_check_text),
 ]
 CropId = Annotated[Text, AfterValidator(_check_id)]
+AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
 Time = Annotated[datetime, BeforeValidator(parse_time)]
 Box = Annotated[
     tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat], BeforeValidator(_parse_box)
@@ -106,6 +110,22 @@ class Fields(BaseModel):
     """An unknown field is refused: a misspelt filter would otherwise be a wrong answer."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    blank_is_absent: ClassVar[bool] = True
+
+    @classmethod
+    def checked(cls, values: dict[str, Any]) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise RefusalError(cls.explain(error)) from None
+
+    def given(self) -> dict[str, Any]:
+        """For the audit trail. A picture is named by its file's SHA-256, and not kept."""
+        fields = self.model_dump(mode="json", exclude_unset=True, exclude={"image"})
+        for file in getattr(self, "image", ()):
+            file.seek(0)
+            fields.setdefault("image_sha256", []).append(hashlib.sha256(file.read()).hexdigest())
+        return fields
 
     @classmethod
     def explain(cls, error: ValidationError) -> str:
@@ -128,3 +148,8 @@ class Sighting(Fields):
     id: CropId | None = Field(None, description="Your id for the crop. Default: a random one.")
     box: Box | None = Field(None, description="[x1, y1, x2, y2], if the picture is a whole frame.")
     metadata: Metadata | None = Field(None, description="Any JSON object; it comes back as it is.")
+
+
+class KeyForm(Fields):
+    name: CropId = Field(description="Whose it is. The audit trail shows this name.")
+    role: Annotated[Role, AnyCase] = Field(description="What the key may do.")

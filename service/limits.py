@@ -10,8 +10,12 @@ TEXT_LENGTH = 256
 METADATA_BYTES = 16 * 1024
 METADATA_DEPTH = 16
 PAGE = 1000
+HEAD_BYTES = 64 * 1024
+SILENCE_SECONDS = 20  # for a request's whole head, and for each piece of its body
 
 # Past these, the reply is 503.
 BYTES_IN_FLIGHT = 512 * MIB
-WAITING_CROPS = 4096
+RESERVED_BYTES = 64 * MIB  # of those, for small bodies
+SMALL_BODY = 2 * MIB
+WAITING_CROPS_A_CORE = 512  # a few seconds' work
 WAITING_QUERIES = 256

@@ -14,6 +14,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from service.data_folder import for_owner_only
+from service.errors import ServiceError
 from service.settings import home
 
 log = logging.getLogger(__name__)
@@ -44,7 +45,21 @@ def announced(server: LocalServer) -> Iterator[None]:
         yield
 
 
-def running_servers() -> list[LocalServer]:
+def find_server(url: str | None, data_dir: Path | None) -> LocalServer | None:
+    servers = _running_servers()
+    if url is not None:
+        servers = [s for s in servers if s.url == url.replace("//localhost:", "//127.0.0.1:")]
+    elif data_dir is not None:
+        servers = [s for s in servers if s.data_dir == str(data_dir.resolve())]
+    if len(servers) > 1:
+        choices = ", ".join(f"{server.url} ({server.data_dir})" for server in servers)
+        raise ServiceError(
+            f"several servers are running; set PASSERBY_URL or PASSERBY_DATA_DIR: {choices}"
+        )
+    return servers[0] if servers else None
+
+
+def _running_servers() -> list[LocalServer]:
     servers = []
     for note in sorted(_notes().glob("*.json")):
         with suppress(FileNotFoundError), note.open() as file:

@@ -44,10 +44,19 @@ class Comparison(BaseModel):
     model: str
 
 
+class Span(BaseModel):
+    """The crops of one track that pass a query's filters."""
+
+    crops: int
+    first: datetime
+    last: datetime
+
+
 class Match(Record):
     rank: int = Field(description="1 for the best.")
     score: Score
     is_match: Verdict
+    span: Span | None = Field(description="With `group_by=track`, what this match stands for.")
 
 
 class Outcome(BaseModel):

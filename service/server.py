@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import resource
 import signal
 import socket
 import sys
@@ -10,13 +11,18 @@ from contextlib import ExitStack, closing
 import uvicorn
 
 from model.runtime.model_file import BUNDLED, read_model_file
+from service.access import LOCAL, OWNER
 from service.api.app import create_app
+from service.api.connections import GuardedProtocol
 from service.data_folder import DataFolder
 from service.engine import start_engine
 from service.errors import ServiceError
 from service.gallery.gallery import Gallery
 from service.local_servers import LocalServer, announced
 from service.settings import ServerSettings
+from service.store.audit import Trail
+from service.store.database import Database
+from service.store.keyring import Keyring
 
 log = logging.getLogger(__name__)
 
@@ -29,9 +35,11 @@ def serve(settings: ServerSettings) -> None:
     # uvicorn finishes the work in flight and raises the signal again; unwind instead of dying.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     sys.setswitchinterval(SWITCH_SECONDS)
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]  # each waiting client takes one
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     folder = DataFolder(settings.data_dir)
     with ExitStack() as stack:
-        stack.enter_context(folder.claimed())
+        stack.enter_context(folder.claimed("Stop it, or give this one its own --data-dir."))
         listener = stack.enter_context(_listen(settings.host, settings.port))
         key = settings.api_key.get_secret_value() if settings.api_key else folder.api_key()
         engine = start_engine(
@@ -44,21 +52,26 @@ def serve(settings: ServerSettings) -> None:
         if not engine.embedder.manifest.calibration:
             log.warning("This model gives no is_match verdict until `passerby calibrate` sets one")
         gc.freeze()  # or each full collection walks all that was imported
-        gallery = stack.enter_context(closing(Gallery(folder.database, engine)))
+        database = stack.enter_context(closing(Database(folder.database)))
+        gallery = stack.enter_context(closing(Gallery(database, engine, settings.retention)))
+        trail = stack.enter_context(closing(Trail(database)))
         log.info("Gallery of %s crops in %s", f"{len(engine.index):,}", folder.path)
+        if settings.retention:
+            log.info("Crops are deleted once they are %s old", settings.retention)
         log.info("API key in %s", "PASSERBY_API_KEY" if settings.api_key else folder.key_file)
 
         local = LocalServer(_url(listener), str(folder.path.resolve()))
         config = uvicorn.Config(
-            create_app(gallery, [key, local.key]),
+            create_app(gallery, Keyring(database, {OWNER: key, LOCAL: local.key}), trail),
             log_config=None,
-            access_log=False,  # a URL can hold ids, cameras, or a key put there by mistake
-            http="h11",  # httptools, if it is installed, would put no limit on headers
+            access_log=False,  # `Envelope` writes one
+            http=GuardedProtocol,
+            loop="uvloop",
             ws="none",
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
         stack.enter_context(announced(local))
-        log.info("Listening on %s (API docs at %s/docs)", local.url, local.url)
+        log.info("Listening on %s (the page is there, and API docs at /docs)", local.url)
         uvicorn.Server(config).run([listener])
 
 

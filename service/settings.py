@@ -1,11 +1,14 @@
 """Settings. A command's option wins over PASSERBY_<NAME>, which wins over the default."""
 
+import sys
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from service.durations import parse_duration
 from service.errors import ServiceError
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -17,6 +20,14 @@ def _fits_a_header(key: SecretStr) -> SecretStr:
     if not (text and text.isascii() and text.isprintable()):
         raise ValueError("a key must be printable ASCII")
     return SecretStr(text)
+
+
+def _an_age(text: str) -> timedelta:
+    return parse_duration(text, months_are_likely=True)
+
+
+def _a_url(text: str) -> str:
+    return (text if "://" in text else f"http://{text}").rstrip("/")
 
 
 def home() -> Path:
@@ -34,7 +45,7 @@ class Settings(BaseSettings):
             return cls(**{name: value for name, value in options.items() if value is not None})
         except ValidationError as error:  # its own text would repeat the value, which may be a key
             faults = (f"the {e['loc'][0]} setting: {e['msg']}" for e in error.errors())
-            raise ServiceError("; ".join(faults)) from None
+            raise ServiceError("; ".join(faults).replace("Value error, ", "")) from None
 
 
 class ServerSettings(Settings):
@@ -44,8 +55,12 @@ class ServerSettings(Settings):
     model: UserPath | None = None
     device: Annotated[Device, BeforeValidator(str.lower)] = "auto"
     threads: int | None = Field(None, ge=1)
+    retention: Annotated[timedelta, BeforeValidator(_an_age)] | None = None
+    log_format: Annotated[Literal["json", "text"], BeforeValidator(str.lower)] = Field(
+        default_factory=lambda: "text" if sys.stderr.isatty() else "json"
+    )
 
 
 class ClientSettings(Settings):
-    url: str | None = None
+    url: Annotated[str, AfterValidator(_a_url)] | None = None
     data_dir: UserPath | None = None

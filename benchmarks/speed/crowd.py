@@ -18,6 +18,7 @@ from service.data_folder import DataFolder
 from service.engine import Engine
 from service.evaluation import describe
 from service.records import Record, from_microseconds
+from service.store.database import Database
 from service.store.store import NewCrop, Store, StoredImage
 
 REAL_CROPS = 4  # of each real person
@@ -66,7 +67,8 @@ class Crowd:
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir(parents=True)
         images = [StoredImage("image/jpeg", sample.path.read_bytes()) for sample in self._samples]
-        with closing(Store(DataFolder(partial).database, self._manifest)) as store:
+        with closing(Database(DataFolder(partial).database)) as database:
+            store = Store(database, self._manifest)
             for entries in self.entries(count):
                 real = entries.keys % len(images)
                 new = [

@@ -4,6 +4,7 @@ import hashlib
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -39,7 +40,9 @@ class CpuEmbedder:
         self.batch_size, self.streams = manifest.fixed_batch or BATCH, threads
         graph = _int8_form(model, cache) if manifest.ranges else model.graph.SerializeToString()
         self._narrow = open_session(graph, threads=1)
-        self._wide = open_session(graph, min(threads, LONE_THREADS))
+        self._wide = (
+            open_session(graph, min(threads, LONE_THREADS)) if threads > 1 else self._narrow
+        )
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix="embed")
         self._calls: set[int] = set()
         self._crowded_until = 0.0
@@ -90,5 +93,6 @@ def _int8_form(model: ModelFile, cache: Path | None) -> bytes:
             return saved[32:]
     graph: bytes = to_int8(model).SerializeToString()
     if cache:
-        cache.write_bytes(hashlib.sha256(salt + graph).digest() + graph)
+        with suppress(OSError):  # a full disk needn't keep the gallery from being searched
+            cache.write_bytes(hashlib.sha256(salt + graph).digest() + graph)
     return graph

@@ -1,34 +1,37 @@
 """The ASGI application."""
 
-from collections.abc import Sequence
-
 from fastapi import FastAPI
-from fastapi_offline import FastAPIOffline
+from fastapi.staticfiles import StaticFiles
 
-from service import limits
-from service.api.guards import DOCS_ASSETS, BodyGuard, KeyGuard
-from service.api.lanes import Carpool, Lane
+from service import metrics
+from service.api.backend import Backend
+from service.api.envelope import Envelope
+from service.api.guards import DOCS_ASSETS, WEB, BodyGuard, KeyGuard
 from service.api.problems import handle_errors
 from service.api.replies import VERSION
-from service.api.routes import Backend, keyed, probes
+from service.api.routes import admin, ingest, public, search
 from service.gallery.gallery import Gallery
+from service.store.audit import Trail
+from service.store.keyring import Keyring
 
 
-def create_app(gallery: Gallery, keys: Sequence[str]) -> FastAPI:
-    app = FastAPIOffline(
+def create_app(gallery: Gallery, keyring: Keyring, trail: Trail) -> FastAPI:
+    app = FastAPI(
         title="Passerby",
         summary="Person re-identification for camera networks.",
         version=VERSION,
-        static_url=DOCS_ASSETS,
         redirect_slashes=False,  # curl shows a redirect as silence
-        redoc_url=None,  # it fetches its logo from a CDN
-        swagger_ui_parameters={"validatorUrl": None},
+        docs_url=None,  # FastAPI's own pages need inline scripts and a CDN
+        redoc_url=None,
     )
-    crops, queries = Lane("crops", limits.WAITING_CROPS), Lane("queries", limits.WAITING_QUERIES)
-    app.state.backend = Backend(gallery, crops, queries, Carpool(crops, gallery.add))
-    app.include_router(keyed)
-    app.include_router(probes)
+    app.state.backend = Backend(gallery, keyring, trail)
+    metrics.GALLERY_CROPS.set_function(lambda: len(gallery.engine.index))
+    for router in (search.router, ingest.router, admin.router, admin.monitoring, public.router):
+        app.include_router(router)
+    app.mount(WEB, StaticFiles(directory=public.PAGES))
+    app.mount(DOCS_ASSETS, StaticFiles(packages=[("fastapi_offline", "static")]))
     handle_errors(app)
     app.add_middleware(BodyGuard)
-    app.add_middleware(KeyGuard, keys=keys)  # added last, so it runs first
+    app.add_middleware(KeyGuard, keyring=keyring)
+    app.add_middleware(Envelope)  # added last, so it runs first
     return app

@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import Annotated, Any, BinaryIO, TypeVar, get_origin
 
 from fastapi import Request
-from pydantic import PlainValidator, ValidationError, WithJsonSchema
+from pydantic import PlainValidator, WithJsonSchema
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
@@ -33,6 +33,8 @@ File = Annotated[
 
 
 def read_url(request: Request, kind: type[Form]) -> Form:
+    if int(request.headers.get("content-length", 0)) or "transfer-encoding" in request.headers:
+        raise RefusalError("this call takes no body: put its fields in the URL")
     return _validate(kind, request.query_params.multi_items())
 
 
@@ -79,6 +81,7 @@ class _WholeBodyParser(MultiPartParser):
     """Starlette's own drops a last part that is cut off, without a word."""
 
     ended = False
+    spool_max_size = limits.BODY_BYTES  # no upload touches the disk
 
     def on_end(self) -> None:
         self.ended = True
@@ -124,7 +127,7 @@ def _validate(kind: type[Form], pairs: list[tuple[str, Any]]) -> Form:
     values: dict[str, Any] = {}
     for name, value in pairs:
         field = kind.model_fields.get(name)
-        if value == "":  # as a browser sends a field that was left blank
+        if value == "" and kind.blank_is_absent:  # as a browser sends a field left blank
             continue
         if field and get_origin(field.annotation) is list:
             values.setdefault(name, []).append(value)
@@ -132,16 +135,15 @@ def _validate(kind: type[Form], pairs: list[tuple[str, Any]]) -> Form:
             raise RefusalError(f"{name}: given twice, with different values")
         else:
             values[name] = value
-    try:
-        return kind.model_validate(values)
-    except ValidationError as error:
-        raise RefusalError(kind.explain(error)) from None
+    return kind.checked(values)
 
 
 def _schema(kind: type[Fields]) -> dict[str, Any]:
     """As a form carries it: there is no null, and a box or an object is text."""
     schema = kind.model_json_schema()
+    named = schema.pop("$defs", {})
     for field in schema["properties"].values():
+        field |= named.get(field.pop("$ref", "").rpartition("/")[2], {})
         field |= field.pop("anyOf", [{}])[0]
         if field["type"] == "object" or "prefixItems" in field:
             description = field["description"]

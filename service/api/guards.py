@@ -1,45 +1,64 @@
-"""What is checked before a request's body is read: its key, then its size."""
+"""What is checked before a request's body is read: its key, its key's role, then its size."""
 
-import hmac
-from collections.abc import Sequence
+import asyncio
 from http import HTTPStatus
 
+from fastapi import Request
+from fastapi.security import HTTPBearer
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from service import limits
+from service.access import Caller, Role
 from service.api.problems import problem
-from service.errors import BusyError, RefusalError
+from service.errors import BusyError, RefusalError, WrongRoleError
+from service.logs import request_id
+from service.store.keyring import Keyring
 
-DOCS_ASSETS = "/docs/assets"
+WEB, DOCS_ASSETS = "/web", "/docs/assets"
 OPEN_PATHS = frozenset({"/", "/healthz", "/readyz", "/docs", "/openapi.json"})
+OPEN_FOLDERS = (f"{WEB}/", f"{DOCS_ASSETS}/")
 
 
 class KeyGuard:
     """Every path needs a key unless it is listed as open, so a new route is closed by default."""
 
-    def __init__(self, app: ASGIApp, keys: Sequence[str]) -> None:
-        self._app = app
-        self._keys = [key.encode() for key in keys]
+    def __init__(self, app: ASGIApp, keyring: Keyring) -> None:
+        self._app, self._keyring = app, keyring
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        fault = self._fault(scope) if scope["type"] == "http" else None
+        fault = self._identify(scope) if scope["type"] == "http" else None
         reply = problem(HTTPStatus.UNAUTHORIZED, fault) if fault else self._app
         await reply(scope, receive, send)
 
-    def _fault(self, scope: Scope) -> str | None:
-        if scope["path"] in OPEN_PATHS or scope["path"].startswith(f"{DOCS_ASSETS}/"):
+    def _identify(self, scope: Scope) -> str | None:
+        """Put the caller in the scope, or say why there is none."""
+        if scope["path"] in OPEN_PATHS or scope["path"].startswith(OPEN_FOLDERS):
             return None
         scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not given.strip():
             return "this call needs the header `Authorization: Bearer KEY`"
-        if not any(hmac.compare_digest(given.strip().encode(), key) for key in self._keys):
+        if not (holder := self._keyring.holder(given.strip())):
             return "Authorization: the key is not valid"
+        address = scope["client"][0] if scope.get("client") else None
+        scope["caller"] = Caller(*holder, address, request_id.get())
         return None
 
 
+class Allow(HTTPBearer):
+    """A router's dependency. An admin may make any call."""
+
+    def __init__(self, *roles: Role) -> None:
+        super().__init__(scheme_name="Key")
+        self._roles = (*roles, Role.admin)
+
+    async def __call__(self, request: Request) -> None:
+        if (role := request.scope["caller"].role) not in self._roles:
+            raise WrongRoleError(role, self._roles)
+
+
 class BodyGuard:
-    """Caps each body, chunked or not, and the sum of those in flight."""
+    """Caps each body, chunked or not, its pauses, and the sum of those in flight."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -54,12 +73,14 @@ class BodyGuard:
         async def counted() -> Message:
             nonlocal received
             _check_size(declared)
-            message = await receive()
+            message = await _in_time(receive)
             size = len(message.get("body", b""))
             received += size
             self._in_flight += size
             _check_size(received)
-            if self._in_flight > limits.BYTES_IN_FLIGHT:
+            # Large uploads that crawl can't use up the room for small ones, such as queries.
+            reserve = limits.RESERVED_BYTES if max(declared, received) > limits.SMALL_BODY else 0
+            if self._in_flight > limits.BYTES_IN_FLIGHT - reserve:
                 raise BusyError("uploads")
             return message
 
@@ -67,6 +88,15 @@ class BodyGuard:
             await self._app(scope, counted, send)
         finally:
             self._in_flight -= received
+
+
+async def _in_time(receive: Receive) -> Message:
+    try:
+        async with asyncio.timeout(limits.SILENCE_SECONDS):
+            return await receive()
+    except TimeoutError:
+        detail = f"nothing of the body came for {limits.SILENCE_SECONDS} seconds"
+        raise RefusalError(detail, HTTPStatus.REQUEST_TIMEOUT) from None
 
 
 def _check_size(size: int) -> None:

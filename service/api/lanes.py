@@ -12,6 +12,7 @@ from typing import Generic, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
+from service import metrics
 from service.errors import BusyError
 
 THREADS = 32
@@ -28,6 +29,7 @@ class Lane:
     def __init__(self, name: str, capacity: int) -> None:
         self._name, self._room = name, capacity
         self._threads = CapacityLimiter(THREADS)
+        metrics.QUEUE_DEPTH.labels(name).set_function(lambda: capacity - self._room)
 
     async def run(self, weight: int, work: Callable[[], Result]) -> Result:
         with self.admitted(weight):

@@ -47,7 +47,7 @@ def problem(
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(RefusalError)
     async def refused(_: Request, error: RefusalError) -> JSONResponse:
-        return problem(error.status, str(error))
+        return problem(error.status, str(error), None, **error.extensions)
 
     @app.exception_handler(HTTPException)
     async def not_routed(_: Request, error: HTTPException) -> JSONResponse:
@@ -61,7 +61,3 @@ def handle_errors(app: FastAPI) -> None:
     async def store_failed(_: Request, error: OperationalError) -> JSONResponse:
         log.error("The store failed: %s", error.orig)
         return problem(HTTPStatus.SERVICE_UNAVAILABLE, f"the store is unavailable: {error.orig}")
-
-    @app.exception_handler(Exception)
-    async def failed(_: Request, __: Exception) -> JSONResponse:
-        return problem(HTTPStatus.INTERNAL_SERVER_ERROR, "the server failed; its log has the cause")

@@ -5,8 +5,11 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
+from service.access import Caller, Key, Role
 from service.gallery.gallery import Gallery
+from service.gallery.renewal import Progress
 from service.records import Match, Outcome, Record
+from service.store.audit import Entry
 
 VERSION = version("passerby")
 BULKY = ("fingerprints", "ranges")  # parts of a manifest that are of no use to a client
@@ -19,6 +22,24 @@ class Added(BaseModel):
 class Page(BaseModel):
     items: list[Record] = Field(description="In the order they were added.")
     next_cursor: str | None = Field(description="Null on the last page.")
+
+
+class AuditPage(BaseModel):
+    items: list[Entry] = Field(description="Newest first.")
+    next_cursor: str | None = Field(description="Null on the last page.")
+
+
+class Keys(BaseModel):
+    items: list[Key]
+
+
+class Deleted(BaseModel):
+    deleted: int
+    matched: int = Field(description="How many crops passed the filters, in a dry run too.")
+
+
+class Labelled(BaseModel):
+    labelled: int
 
 
 class Found(BaseModel):
@@ -41,6 +62,11 @@ class Counts(BaseModel):
     cameras: dict[str, int]
 
 
+class Holder(BaseModel):
+    name: str
+    role: Role
+
+
 class Info(BaseModel):
     version: str
     model: str
@@ -49,10 +75,14 @@ class Info(BaseModel):
     precision: str
     engine: str
     counts: Counts
+    retention_seconds: float | None
+    embedding_again: Progress | None = Field(description="Set after a change of model, until done.")
+    key: Holder = Field(description="The one that made this call.")
     manifest: dict[str, Any]
 
     @classmethod
-    def of(cls, gallery: Gallery) -> Self:
+    def of(cls, gallery: Gallery, caller: Caller) -> Self:
+        retention = gallery.janitor.retention
         engine, counts = gallery.engine, gallery.store.counts_by_camera()
         cameras = {camera: count for camera, count in counts.items() if camera is not None}
         return cls(
@@ -63,5 +93,8 @@ class Info(BaseModel):
             precision=engine.embedder.precision,
             engine=engine.index.engine,
             counts=Counts(crops=sum(counts.values()), cameras=cameras),
+            retention_seconds=retention.total_seconds() if retention else None,
+            embedding_again=gallery.renewal.progress,
+            key=Holder(name=caller.name, role=caller.role),
             manifest={k: v for k, v in vars(gallery.manifest).items() if k not in BULKY},
         )

@@ -1,18 +1,22 @@
 """What each call takes."""
 
-from typing import Self
+from typing import Annotated, ClassVar, Self
 
-from pydantic import Field, FiniteFloat, ValidationError, model_validator
+from pydantic import Field, FiniteFloat, model_validator
 
-from index.protocol import Filter
+from index.protocol import Filter, Grouping
 from index.search import MAX_TOP_K
 from service import limits
 from service.api.forms import File, too_many_images
 from service.errors import RefusalError
-from service.fields import Box, CropId, Fields, Sighting, Text, Time, parse_json
-from service.gallery.gallery import Query
+from service.fields import AnyCase, Box, CropId, Fields, Sighting, Text, Time, parse_json
+from service.gallery.gallery import Person, Query
 from service.gallery.intake import Upload
 from service.records import to_microseconds
+from service.store.audit import Action, Wanted
+from service.store.selection import Selection
+
+SMALL_IMAGES, SMALL_ITEMS = 8, 4096  # characters
 
 
 class Pictures(Fields):
@@ -44,6 +48,10 @@ class AddForm(Sighting, Pictures):
         None, description="A JSON list with an object for each image, overriding the fields above."
     )
 
+    def is_small(self) -> bool:
+        """Enough so for `uploads` to run on the event loop."""
+        return len(self.image) <= SMALL_IMAGES and len(self.items or "") <= SMALL_ITEMS
+
     def uploads(self) -> list[Upload | RefusalError]:
         """A fault in one of `items` refuses that image alone."""
         if self.id and len(self.image) > 1:
@@ -53,9 +61,9 @@ class AddForm(Sighting, Pictures):
         for file, item in zip(self.image, self._items(), strict=True):
             own = {name: value for name, value in item.items() if value not in (None, "")}
             try:
-                uploads.append(Upload(file, Sighting.model_validate(shared | own)))
-            except ValidationError as error:
-                uploads.append(RefusalError(Sighting.explain(error)))
+                uploads.append(Upload(file, Sighting.checked(shared | own)))
+            except RefusalError as refusal:
+                uploads.append(refusal)
         return uploads
 
     def _items(self) -> list[dict[str, object]]:
@@ -73,9 +81,7 @@ class AddForm(Sighting, Pictures):
         return items
 
 
-class Filters(Fields):
-    camera: list[Text] = Field([], description="Only these cameras.")
-    exclude_camera: list[Text] = Field([], description="None of these cameras.")
+class Period(Fields):
     since: Time | None = Field(None, description="This time or later, with a zone.")
     until: Time | None = Field(None, description="This time or earlier, with a zone.")
 
@@ -85,19 +91,69 @@ class Filters(Fields):
             raise ValueError("since: it is later than until")
         return self
 
+
+class Paged(Fields):
+    cursor: int = Field(0, ge=0, lt=2**63, description="The last page's `next_cursor`.")
+    limit: int = Field(100, ge=1, le=limits.PAGE, description="Items on a page.")
+
+
+class Filters(Period):
+    camera: list[Text] = Field([], description="Only these cameras.")
+    exclude_camera: list[Text] = Field([], description="None of these cameras.")
+
     def where(self) -> Filter:
         since, until = (to_microseconds(t) if t else None for t in (self.since, self.until))
         return Filter(frozenset(self.camera), frozenset(self.exclude_camera), since, until)
 
 
-class Listing(Filters):
-    cursor: int = Field(0, ge=0, lt=2**63, description="The last page's `next_cursor`.")
-    limit: int = Field(100, ge=1, le=limits.PAGE, description="Records on a page.")
+class Chosen(Filters):
+    id: list[CropId] = Field([], max_length=limits.PAGE, description="Only these crops.")
+    label: Text | None = Field(None, description="Only crops with exactly this label.")
+    track_id: Text | None = Field(None, description="Only this track, on any camera that passes.")
+
+    def selection(self) -> Selection:
+        return Selection(self.where(), frozenset(self.id), self.label, self.track_id)
 
 
-class Person(Fields):
-    image: list[File] = Field([], description="Pictures of one person, which are combined.")
-    gallery_id: list[CropId] = Field([], description="Stored crops of that person, likewise.")
+class Listing(Chosen, Paged):
+    newest_first: bool = Field(False, description="Start from the crop that was added last.")
+
+
+class Deletion(Chosen):
+    blank_is_absent: ClassVar[bool] = False  # a script's unset variable must not widen it
+    dry_run: bool = Field(False, description="Only count the crops.")
+
+    @model_validator(mode="after")
+    def _narrowed(self) -> Self:
+        if not any((self.id, self.label, self.track_id, self.camera, self.since, self.until)):
+            raise ValueError("say what to delete: id, label, track_id, camera, since or until")
+        return self
+
+
+class AuditListing(Period, Paged):
+    who: Text | None = Field(None, description="Only the key with this name.")
+    action: Annotated[Action, AnyCase] | None = Field(None, description="Only this action.")
+
+    def wanted(self) -> Wanted:
+        return Wanted(self.who, self.action, self.since, self.until)
+
+
+class LabelForm(Fields):
+    gallery_id: list[CropId] = Field(max_length=limits.PAGE, description="The crops.")
+    label: Text | None = Field(None, description="Your name for the person.")
+    clear: bool = Field(False, description="Take their labels away instead.")
+    whole_tracks: bool = Field(False, description="Also the other crops of their tracks.")
+
+    @model_validator(mode="after")
+    def _one_or_the_other(self) -> Self:
+        if self.clear == (self.label is not None):
+            raise ValueError("label: give either a label or clear=true")
+        return self
+
+
+class Shown(Fields):
+    image: list[File] = Field([], description="Pictures of the person.")
+    gallery_id: list[CropId] = Field([], description="Stored crops, instead or as well.")
     box: Box | None = Field(None, description="[x1, y1, x2, y2], if the picture is a whole frame.")
 
     @model_validator(mode="after")
@@ -110,19 +166,27 @@ class Person(Fields):
             raise ValueError("box: it applies to an image, not to a gallery_id")
         return self
 
+    def person(self) -> Person:
+        return Person(self.image, self.box, self.gallery_id)
 
-class QueryForm(Filters, Person):
+
+class ExplainForm(Shown):
+    @model_validator(mode="after")
+    def _a_pair(self) -> Self:
+        if (count := len(self.image) + len(self.gallery_id)) != 2:
+            raise ValueError(f"image: send two pictures or gallery ids in all, not {count}")
+        return self
+
+
+class QueryForm(Filters, Shown):
     top_k: int = Field(10, ge=1, le=MAX_TOP_K, description="The most matches to return.")
     rerank: bool = Field(False, description="Use the matches' own neighbours to order them.")
     min_score: FiniteFloat | None = Field(None, description="Leave out matches that score less.")
+    group_by: Annotated[Grouping, AnyCase] | None = Field(
+        None, description="Return only the best crop of each track, or of each camera."
+    )
 
     def query(self) -> Query:
         return Query(
-            files=self.image,
-            box=self.box,
-            gallery_ids=self.gallery_id,
-            where=self.where(),
-            top_k=self.top_k,
-            rerank=self.rerank,
-            min_score=self.min_score,
+            self.person(), self.where(), self.top_k, self.rerank, self.min_score, self.group_by
         )

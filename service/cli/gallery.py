@@ -4,12 +4,13 @@ from collections import Counter
 from contextlib import closing
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
 from service.cli.terminal import (
     JsonOption,
+    UrlOption,
     err,
     out,
     print_json,
@@ -22,9 +23,6 @@ from service.errors import ServiceError
 if TYPE_CHECKING:
     from service.client import Client
 
-UrlOption = Annotated[
-    str | None, Option(help="The server; also PASSERBY_URL. [default: yours on this machine]")
-]
 Cameras = Annotated[list[str] | None, Option(help="Repeat it for several cameras.")]
 Time = Annotated[str | None, Option(help="Such as 2026-03-14T09:30:00+01:00.")]
 
@@ -53,18 +51,13 @@ def ingest(
     as_json: JsonOption = False,
 ) -> None:
     """Add a folder of crops to the gallery. A second run adds nothing twice."""
-    from pydantic import ValidationError
-
     from model.datasets.samples import files_under, is_picture
     from service.fields import Sighting
     from service.sources.folder import FolderSource
 
     given = {"camera_id": camera, "label": label, "track_id": track, "timestamp": timestamp}
     fields = {name: value for name, value in given.items() if value}
-    try:
-        Sighting.model_validate(fields)
-    except ValidationError as error:
-        raise ServiceError(Sighting.explain(error)) from None
+    Sighting.checked(fields)
     root, files = (folder, files_under(folder)) if folder.is_dir() else (folder.parent, [folder])
     pictures = [path for path in files if is_picture(path)]
     if not pictures:
@@ -103,6 +96,10 @@ def query(
     since: Time = None,
     until: Time = None,
     min_score: Annotated[float | None, Option(help="Leave out matches that score less.")] = None,
+    group_by: Annotated[
+        Literal["track", "camera"] | None,
+        Option(case_sensitive=False, help="Show only the best crop of each."),
+    ] = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -119,6 +116,7 @@ def query(
             since=since,
             until=until,
             min_score=min_score,
+            group_by=group_by,
         )
     if as_json:
         print_json(found)

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from model.errors import ModelError
-from service.cli import doctor, evaluate, gallery, models, serve, train
+from service.cli import backup, doctor, evaluate, gallery, keys, models, serve, train
 from service.cli.terminal import err, printable
 from service.errors import ServiceError
 
@@ -29,6 +29,7 @@ for command in (
     serve.serve,
     gallery.ingest,
     gallery.query,
+    backup.backup,
     train.train,
     train.export,
     models.calibrate,
@@ -37,6 +38,7 @@ for command in (
     doctor.doctor,
 ):
     app.command()(command)
+app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:

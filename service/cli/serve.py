@@ -1,6 +1,5 @@
 """`passerby serve`"""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -16,15 +15,28 @@ def serve(
     model: Annotated[Path | None, Option(help="An ONNX file. [default: the bundled one]")] = None,
     device: Annotated[Device | None, Option(case_sensitive=False, help="[default: auto]")] = None,
     threads: Annotated[int | None, Option(help="For the network. [default: all cores]")] = None,
+    retention: Annotated[
+        str | None,
+        Option(metavar="AGE", help="Delete crops this old, such as 30d. [default: never]"),
+    ] = None,
+    log_format: Annotated[
+        str | None, Option(metavar="json|text", help="[default: text on a terminal, else json]")
+    ] = None,
 ) -> None:
     """Run the service. Each option is also PASSERBY_<NAME>, such as PASSERBY_DATA_DIR."""
     from service import server
+    from service.logs import start_logging
     from service.settings import ServerSettings
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("service").setLevel(logging.INFO)
-    server.serve(
-        ServerSettings.load(
-            host=host, port=port, data_dir=data_dir, model=model, device=device, threads=threads
-        )
+    settings = ServerSettings.load(
+        host=host,
+        port=port,
+        data_dir=data_dir,
+        model=model,
+        device=device,
+        threads=threads,
+        retention=retention,
+        log_format=log_format,
     )
+    start_logging(settings.log_format == "json")
+    server.serve(settings)

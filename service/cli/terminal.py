@@ -2,6 +2,7 @@
 
 import json
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -22,6 +23,12 @@ class Device(StrEnum):
 
 DeviceOption = Annotated[
     Device, typer.Option(envvar="PASSERBY_DEVICE", case_sensitive=False, help="Where to run.")
+]
+UrlOption = Annotated[
+    str | None, typer.Option(help="The server; also PASSERBY_URL. [default: yours on this machine]")
+]
+DataDirOption = Annotated[
+    Path | None, typer.Option(help="[default: the running server's, or else ~/.passerby]")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 

@@ -1,6 +1,5 @@
 """`passerby train` and `passerby export`"""
 
-import re
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -9,19 +8,16 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from service.cli.terminal import Device, DeviceOption, err, out, printable, progress_bar
+from service.durations import parse_duration
 
 LOG_EVERY_SECONDS = 30  # where there is no terminal to draw a bar on
-UNITS = {"h": 3600, "m": 60, "s": 1}
-DURATION_PART = r"(\d+(?:\.\d+)?) *([hms])[a-z]* *"
 
 
-def parse_duration(text: str) -> float:
-    text = text.strip().lower()
-    if re.fullmatch(f"(?:{DURATION_PART})+", text):
-        seconds = sum(float(n) * UNITS[unit] for n, unit in re.findall(DURATION_PART, text))
-        if seconds:
-            return seconds
-    raise BadParameter("give a time above 0 with its unit, such as 90s, 45m or 1h30m")
+def parse_budget(text: str) -> float:
+    try:
+        return parse_duration(text).total_seconds()
+    except ValueError as error:
+        raise BadParameter(str(error)) from None
 
 
 def train(
@@ -34,7 +30,7 @@ def train(
     ] = "fine-tune",
     budget: Annotated[
         float | None,
-        Option(parser=parse_duration, metavar="TIME", help="End by this time, such as 45m or 2h."),
+        Option(parser=parse_budget, metavar="TIME", help="End by this time, such as 45m or 2h."),
     ] = None,
     epochs: Annotated[int | None, Option(min=1, help="Instead of the recipe's.")] = None,
     seed: Annotated[int | None, Option(min=0, help="Instead of the recipe's.")] = None,

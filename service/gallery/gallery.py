@@ -1,42 +1,59 @@
 """Adding, searching and deleting crops. Every method may be called from any thread."""
 
+import io
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import compress, islice
-from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from index.descriptors import Descriptors
-from index.protocol import Filter
+from index.protocol import Filter, Grouping
 from index.search import Ranking
+from model.runtime.embedder import Outputs
 from model.runtime.pictures import Box
-from service.batcher import Batcher, gathered
+from service import metrics
+from service.access import Caller
+from service.batcher import Batcher, descriptors_of, gathered
 from service.engine import Engine
 from service.errors import RefusalError
 from service.gallery.cameras import check_cameras
+from service.gallery.describer import NO_DESCRIPTOR, Describer
+from service.gallery.explanation import Explanation
 from service.gallery.follower import Follower
 from service.gallery.intake import Intake, Ready, Upload
+from service.gallery.janitor import Janitor
+from service.gallery.renewal import Renewal
 from service.records import Comparison, Match, Outcome, Record
+from service.store.audit import Entry
+from service.store.change_log import ChangeLog
+from service.store.database import Database
+from service.store.selection import Selection
 from service.store.store import NewCrop, Store
 
-NO_DESCRIPTOR = "the model gives no finite descriptor for this picture"
 DECODED_AT_ONCE = 32  # crops that go to the network while the rest of their request is decoded
 
 
 @dataclass(frozen=True)
-class Query:
+class Person:
     files: Sequence[BinaryIO]
     box: Box | None
     gallery_ids: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Query:
+    person: Person
     where: Filter
     top_k: int
     rerank: bool
     min_score: float | None
+    group_by: Grouping | None
 
 
 class Timings(dict[str, float]):
@@ -46,29 +63,41 @@ class Timings(dict[str, float]):
     def stage(self, name: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
-        self[name] = round(1000 * (time.perf_counter() - start), 2)
+        seconds = time.perf_counter() - start
+        self[name] = round(1000 * seconds, 2)
+        metrics.STAGE_SECONDS.labels(f"query_{name}").observe(seconds)
 
 
 class Gallery:
-    def __init__(self, database: Path, engine: Engine) -> None:
+    def __init__(
+        self, database: Database, engine: Engine, retention: timedelta | None = None
+    ) -> None:
         self.engine = engine
         self.manifest = manifest = engine.embedder.manifest
-        self.store = Store(database, manifest)
-        self.follower = Follower(self.store, engine.index)
-        self.follower.catch_up()
-        self._intake = Intake(manifest)
-        self._searcher = engine.searcher(self.store.descriptors)
-        self._batcher = Batcher(engine.embedder)
+        self.store = store = Store(database, manifest)
+        self._log = ChangeLog(database, manifest)
+        self.follower = Follower(self._log, engine.index)
+        self._searcher = engine.searcher(store.descriptors)
+        self._intake, self._batcher = Intake(manifest), Batcher(engine.embedder)
+        self.describer = Describer(self._intake, self._batcher)
+
+        outdated = store.count(Selection()) - len(engine.index)
+        self.janitor = Janitor(database, store, retention, self.follower.catch_up, self._trim_log)
+        self.renewal = Renewal(store, outdated, self.describer.describe_stored, self._renewed)
 
     def close(self) -> None:
-        self._batcher.close()
-        self.store.close()
+        for part in (self.renewal, self.janitor, self._batcher):
+            part.close()
+
+    def check_ready(self) -> None:
+        self.renewal.check_done()
+        self.follower.catch_up()
 
     def add(self, uploads: Sequence[Upload | RefusalError]) -> list[Outcome | RefusalError]:
         """One result for each upload. Created crops are on disk and searchable on return."""
         results: dict[int, Outcome | RefusalError] = {}
         new: dict[int, NewCrop] = {}
-        pieces: list[Future[Descriptors]] = []
+        pieces: list[Future[Outputs]] = []
         prepared = enumerate(self._intake.prepare(uploads))
         while chunk := dict(islice(prepared, DECODED_AT_ONCE)):
             results |= {p: each for p, each in chunk.items() if isinstance(each, RefusalError)}
@@ -81,67 +110,90 @@ class Gallery:
                 pieces += self._batcher.submit(pixels, urgent=False)
 
         if new:
-            described = gathered(pieces)
+            described = descriptors_of(gathered(pieces))
             finite = described.finite()
             results |= {place: RefusalError(NO_DESCRIPTOR) for place in new}
             places = list(compress(new, finite))
-            stored = self.store.add([new[place] for place in places], described[finite])
+            with metrics.STAGE_SECONDS.labels("store").time():
+                stored = self.store.add([new[place] for place in places], described[finite])
             results |= zip(places, stored, strict=True)
         self.follower.catch_up()
         return [results[place] for place in range(len(uploads))]
 
-    def delete(self, crop_id: str) -> None:
-        self.store.delete(crop_id)
-        self.follower.catch_up()
+    def delete(self, selection: Selection, by: Caller, asked: dict[str, Any]) -> int:
+        check_cameras(selection.where, self.store)
+        return self.janitor.delete(selection, by, asked)
 
-    def page(self, where: Filter, after: int, limit: int) -> tuple[list[Record], int | None]:
-        check_cameras(where, self.store)
-        return self.store.page(where, after, limit)
+    def count(self, selection: Selection) -> int:
+        check_cameras(selection.where, self.store)
+        return self.store.count(selection)
+
+    def label(self, ids: Sequence[str], label: str | None, whole_tracks: bool, by: Caller) -> int:
+        def witness(changed: list[str]) -> Entry:
+            return Entry.of(by, "label", label=label, count=len(changed), ids=changed)
+
+        return self.store.label(ids, label, whole_tracks, witness)
+
+    def page(
+        self, selection: Selection, cursor: int, limit: int, newest_first: bool
+    ) -> tuple[list[Record], int | None]:
+        check_cameras(selection.where, self.store)
+        return self.store.page(selection, cursor, limit, newest_first)
 
     def query(self, query: Query) -> tuple[list[Match], Timings]:
+        self.renewal.check_done()
         check_cameras(query.where, self.store)
         timings = Timings()
         with timings.stage("total"):
             with timings.stage("embed"):
-                person = [self.store.descriptor(crop_id) for crop_id in query.gallery_ids]
-                if query.files:
-                    person.append(self.embed(query.files, query.box, urgent=True))
+                person = self._describe(query.person)
             with timings.stage("search"):
                 ranking = self._searcher.search(
-                    Descriptors.concatenate(person), query.top_k, query.where, query.rerank
+                    person, query.top_k, query.where, query.rerank, query.group_by
                 )
             with timings.stage("records"):
-                matches = self._matches(ranking, query.min_score)
+                matches = self._matches(ranking, query)
         return matches, timings
 
     def verify(self, files: Sequence[BinaryIO]) -> Comparison:
         """Two pictures, judged with no gallery to go by."""
-        pair = self.embed(files, box=None, urgent=True)
+        return self._compare(self.describer.describe(files, box=None, urgent=True))
+
+    def explain(self, pair: Person) -> Explanation:
+        """Regions are not stored, so a stored crop goes through the network again."""
+        pictures: list[tuple[BinaryIO, Box | None]] = [(file, pair.box) for file in pair.files]
+        pictures += [(io.BytesIO(self.store.image(each).data), None) for each in pair.gallery_ids]
+        outputs = self.describer.outputs(pictures, urgent=True)
+        return Explanation.of(self._compare(descriptors_of(outputs)), outputs)
+
+    def _describe(self, person: Person) -> Descriptors:
+        parts = [self.store.descriptor(crop_id) for crop_id in person.gallery_ids]
+        if person.files:
+            parts.append(self.describer.describe(person.files, person.box, urgent=True))
+        return Descriptors.concatenate(parts)
+
+    def _compare(self, pair: Descriptors) -> Comparison:
         score, is_match = self._searcher.compare(pair[:1], pair[1:])
         return Comparison(score=round(score, 6), is_match=is_match, model=self.manifest.title)
 
-    def embed(self, files: Sequence[BinaryIO], box: Box | None, urgent: bool) -> Descriptors:
-        """All of the pictures, or a refusal that names the first bad one."""
-        pixels = []
-        for number, file in enumerate(files, start=1):
-            try:
-                pixels.append(self._intake.pixels(file, box))
-            except RefusalError as refusal:
-                raise RefusalError(f"image {number}: {refusal}", refusal.status) from None
-        described = self._batcher.embed(np.stack(pixels), urgent)
-        if not described.finite().all():
-            raise RefusalError(f"image {described.finite().argmin() + 1}: {NO_DESCRIPTOR}")
-        return described
-
-    def _matches(self, ranking: Ranking, min_score: float | None) -> list[Match]:
+    def _matches(self, ranking: Ranking, query: Query) -> list[Match]:
         records = self.store.records(ranking.keys)
         matches: list[Match] = []
         for place, key in enumerate(ranking.keys.tolist()):
             score = round(float(ranking.scores[place]), 6)
-            if key in records and (min_score is None or score >= min_score):
+            if key in records and (query.min_score is None or score >= query.min_score):
+                record = records[key]
                 is_match = None if ranking.verdicts is None else bool(ranking.verdicts[place])
+                span = self.store.span(record, query.where) if query.group_by == "track" else None
                 rank = len(matches) + 1
                 matches.append(
-                    Match(rank=rank, score=score, is_match=is_match, **vars(records[key]))
+                    Match(rank=rank, score=score, is_match=is_match, span=span, **vars(record))
                 )
         return matches
+
+    def _renewed(self) -> None:
+        self.follower.catch_up()
+        self.janitor.wake()
+
+    def _trim_log(self) -> None:
+        self._log.forget(self.follower.position)

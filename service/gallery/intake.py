@@ -17,6 +17,7 @@ from model.runtime.cores import usable_cores
 from model.runtime.model_file import Manifest
 from model.runtime.pictures import Box, PictureError, PictureTooLargeError, decode
 from model.runtime.resizing import Pixels, to_pixels
+from service import metrics
 from service.errors import RefusalError
 from service.fields import Sighting
 from service.records import Record
@@ -75,7 +76,8 @@ class Intake:
 
 def _decode(data: bytes, box: Box | None) -> Image.Image:
     try:
-        return decode(data, box)
+        with metrics.STAGE_SECONDS.labels("decode").time():
+            return decode(data, box)
     except PictureTooLargeError as error:
         raise RefusalError(str(error), HTTPStatus.REQUEST_ENTITY_TOO_LARGE) from None
     except PictureError as error:

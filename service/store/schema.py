@@ -4,13 +4,6 @@ import sqlalchemy as sa
 
 tables = sa.MetaData()
 
-
-def _crop_key() -> sa.Column[int]:
-    return sa.Column(
-        "key", sa.Integer, sa.ForeignKey("crops.key", ondelete="CASCADE"), primary_key=True
-    )
-
-
 crops = sa.Table(
     "crops",
     tables,
@@ -24,13 +17,16 @@ crops = sa.Table(
     sa.Column("metadata", sa.JSON, nullable=False),
     sa.Index("crops_by_camera", "camera_id"),
     sa.Index("crops_by_time", "time"),
+    sa.Index("crops_by_label", "label"),
+    sa.Index("crops_by_track", "track_id", "camera_id"),
     sqlite_autoincrement=True,
 )
 
+# The next two keep a deleted crop's row for a while, zeroed: see `service.store.erasure`.
 descriptors = sa.Table(
     "descriptors",
     tables,
-    _crop_key(),
+    sa.Column("key", sa.Integer, primary_key=True),
     sa.Column("model", sa.Text, nullable=False),  # the id in its manifest
     sa.Column("vector", sa.LargeBinary, nullable=False),  # little-endian fp16, as are the stripes
     sa.Column("stripes", sa.LargeBinary, nullable=False),
@@ -39,7 +35,7 @@ descriptors = sa.Table(
 images = sa.Table(
     "images",
     tables,
-    _crop_key(),
+    sa.Column("key", sa.Integer, primary_key=True),
     sa.Column("media_type", sa.Text, nullable=False),
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
@@ -49,5 +45,28 @@ changes = sa.Table(
     tables,
     sa.Column("position", sa.Integer, primary_key=True),
     sa.Column("key", sa.Integer, nullable=False),  # of a crop that was added or deleted
+    sqlite_autoincrement=True,
+)
+
+api_keys = sa.Table(
+    "api_keys",
+    tables,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("digest", sa.LargeBinary, nullable=False),
+    sa.Column("role", sa.Text, nullable=False),
+    sa.Column("created", sa.BigInteger, nullable=False),
+    sa.Column("revoked", sa.BigInteger),
+)
+
+audit = sa.Table(
+    "audit",
+    tables,
+    sa.Column("position", sa.Integer, primary_key=True),
+    sa.Column("time", sa.BigInteger, nullable=False),
+    sa.Column("who", sa.Text, nullable=False),
+    sa.Column("address", sa.Text),
+    sa.Column("request_id", sa.Text),
+    sa.Column("action", sa.Text, nullable=False),
+    sa.Column("details", sa.JSON, nullable=False),
     sqlite_autoincrement=True,
 )

@@ -1,41 +1,38 @@
-"""Every read and write of the gallery's tables."""
+"""Reading and writing crops."""
 
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import compress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
-from index.descriptors import Descriptors, Floats, Keys, unit
-from index.protocol import Entries, Filter
+from index.descriptors import Descriptors, Keys, unit
+from index.protocol import Filter
 from model.runtime.model_file import Manifest
-from service.errors import ServiceError, UnknownCropError
-from service.records import Outcome, Record, from_microseconds, to_microseconds
-from service.store.database import open_database
+from service.errors import UnknownCropError
+from service.records import Outcome, Record, Span, from_microseconds, to_microseconds
+from service.store.audit import Entry
+from service.store.database import Database
+from service.store.erasure import erase
+from service.store.packing import pack, unpack
 from service.store.schema import changes, crops, descriptors, images
-
-HALF = np.dtype("<f2")
-CHUNK = 512  # rows read at once when the index follows the store; more outgrow the cache
+from service.store.selection import Selection, in_track
 
 # Building a statement takes longer than running it, so those of every request are built once.
 RECORDS = crops.select().where(crops.c.key.in_(sa.bindparam("keys")))
-DESCRIPTORS = sa.select(*descriptors.c["key", "vector", "stripes"]).where(
-    descriptors.c.key.in_(sa.bindparam("keys"))
+DESCRIBED = sa.select(crops.c.key, *descriptors.c["vector", "stripes"]).join(
+    descriptors, (descriptors.c.key == crops.c.key) & (descriptors.c.model == sa.bindparam("model"))
+)
+DESCRIPTORS = DESCRIBED.where(crops.c.key.in_(sa.bindparam("keys")))
+IMAGES = sa.select(crops.c.key, *images.c["media_type", "data"]).join(
+    images, images.c.key == crops.c.key
 )
 TAKEN = sa.select(*crops.c["id", "digest"]).where(
     crops.c.id.in_(sa.bindparam("ids")) | crops.c.digest.in_(sa.bindparam("digests"))
 )
-CHANGES = (
-    sa.select(changes, crops.c.camera_id, crops.c.time, descriptors.c.vector)
-    .outerjoin(crops, crops.c.key == changes.c.key)
-    .outerjoin(descriptors, descriptors.c.key == changes.c.key)
-    .where(changes.c.position > sa.bindparam("position"))
-    .order_by(changes.c.position)
-)
+
+Witness = Callable[[list[str]], Entry]  # the audit trail's entry for a change to these ids
 
 
 @dataclass(frozen=True)
@@ -51,42 +48,21 @@ class NewCrop:
     image: StoredImage
 
 
-@dataclass(frozen=True)
-class Changes:
-    position: int  # in the change log, after these
-    added: Entries
-    removed: Keys
-
-
 class Store:
-    """Holds descriptors of one model only."""
+    """Gives out one model's descriptors, and no other's."""
 
-    def __init__(self, path: Path, manifest: Manifest) -> None:
-        self._engine = open_database(path)
-        self._manifest = manifest
-        self._writing = threading.Lock()  # SQLite has one writer; a lock queues the rest fairly
-        made_by = self._rows(sa.select(descriptors.c.model).limit(1))
-        if made_by and made_by[0].model != manifest.id:
-            self.close()
-            raise ServiceError(
-                f"the gallery in {path.parent} was made by another model ({made_by[0].model}), "
-                f"whose descriptors can't be compared with those of {manifest.title}. "
-                "Start with that model (no --model, if it was the bundled one), "
-                "or use a new --data-dir."
-            )
-
-    def close(self) -> None:
-        self._engine.dispose()
+    def __init__(self, database: Database, manifest: Manifest) -> None:
+        self._database, self._rows, self._manifest = database, database.rows, manifest
 
     def clashes(self, new: Sequence[NewCrop]) -> list[Outcome | None]:
         """For each crop, what keeps it out of the gallery, if anything does."""
-        with self._engine.connect() as connection:
+        with self._database.engine.connect() as connection:
             taken = _Taken(connection, new)
         return [taken.clash(crop) for crop in new]
 
     def add(self, new: Sequence[NewCrop], described: Descriptors) -> list[Outcome]:
         """One transaction, which is on disk when this returns."""
-        with self._writing, self._engine.begin() as connection:
+        with self._database.transaction() as connection:
             taken = _Taken(connection, new)
             outcomes = [taken.clash(crop) or taken.take(crop) for crop in new]
             rows = np.flatnonzero([outcome.status == "created" for outcome in outcomes])
@@ -94,40 +70,97 @@ class Store:
                 self._insert(connection, [new[row] for row in rows.tolist()], described[rows])
         return outcomes
 
-    def delete(self, crop_id: str) -> None:
-        with self._writing, self._engine.begin() as connection:
-            key = connection.scalar(
-                crops.delete().where(crops.c.id == crop_id).returning(crops.c.key)
-            )
-            if key is None:
-                raise UnknownCropError(crop_id)
-            connection.execute(changes.insert(), {"key": key})
+    def delete(self, selection: Selection, most: int, witness: Witness) -> int:
+        chosen = sa.select(*crops.c["key", "id"]).where(*selection.conditions()).limit(most)
+        with self._database.transaction() as connection:
+            if rows := connection.execute(chosen).all():
+                erase(connection, [row.key for row in rows])
+                witness([row.id for row in rows]).write(connection)
+        return len(rows)
+
+    def label(
+        self, ids: Sequence[str], label: str | None, whole_tracks: bool, witness: Witness
+    ) -> int:
+        """All of the crops, or none if one is unknown."""
+        with self._database.transaction() as connection:
+            chosen = []
+            for crop_id in ids:
+                if not (row := connection.execute(crops.select().filter_by(id=crop_id)).first()):
+                    raise UnknownCropError(crop_id)
+                tracked = whole_tracks and row.track_id is not None
+                chosen.append(
+                    in_track(row.camera_id, row.track_id) if tracked else crops.c.key == row.key
+                )
+            change = crops.update().values(label=label).returning(crops.c.id)
+            changed = {each for c in chosen for each in connection.scalars(change.where(c))}
+            witness(sorted(changed)).write(connection)
+        return len(changed)
+
+    def outdated(self, after: int, most: int) -> dict[int, StoredImage]:
+        """By key, the next pictures whose descriptors another model made."""
+        statement = (
+            IMAGES.join(descriptors, descriptors.c.key == crops.c.key)
+            .where(crops.c.key > after, descriptors.c.model != self._manifest.id)
+            .order_by(crops.c.key)
+        )
+        return {r.key: StoredImage(r.media_type, r.data) for r in self._rows(statement.limit(most))}
+
+    def renew(self, pictures: dict[int, StoredImage], described: Descriptors) -> None:
+        """Store crops again with new descriptors, under new keys: see `service.store.erasure`."""
+        with self._database.transaction() as connection:
+            living = {row.key: row for row in connection.execute(RECORDS, {"keys": [*pictures]})}
+            if keys := [key for key in pictures if key in living]:
+                erase(connection, keys)
+                new = [NewCrop(_record(living[k]), living[k].digest, pictures[k]) for k in keys]
+                self._insert(connection, new, described[np.isin([*pictures], keys)])
 
     def record(self, crop_id: str) -> Record:
-        return _record(self._of_crop(crops, crop_id))
+        return _record(self._of_crop(crops.select(), crop_id))
 
     def image(self, crop_id: str) -> StoredImage:
-        row = self._of_crop(images, crop_id)
+        row = self._of_crop(IMAGES, crop_id)
         return StoredImage(row.media_type, row.data)
 
     def descriptor(self, crop_id: str) -> Descriptors:
-        return self._descriptors([self._of_crop(descriptors, crop_id)])
+        return self._descriptors([self._of_crop(DESCRIBED, crop_id, model=self._manifest.id)])
 
     def records(self, keys: Keys) -> dict[int, Record]:
         return {row.key: _record(row) for row in self._rows(RECORDS, keys=keys.tolist())}
 
     def descriptors(self, keys: Keys) -> tuple[Keys, Descriptors]:
         """Those of `keys` that are still stored, in the same order."""
-        found = {row[0]: row for row in self._rows(DESCRIPTORS, keys=keys.tolist())}
+        rows = self._rows(DESCRIPTORS, keys=keys.tolist(), model=self._manifest.id)
+        found = {row[0]: row for row in rows}
         kept = [key for key in keys.tolist() if key in found]
         return np.array(kept, np.int64), self._descriptors([found[key] for key in kept])
 
-    def page(self, where: Filter, after: int, limit: int) -> tuple[list[Record], int | None]:
-        """Records in the order they came, and the `after` of the next page, if there is one."""
-        statement = crops.select().where(crops.c.key > after, *_conditions(where))
-        rows = self._rows(statement.order_by(crops.c.key).limit(limit + 1))
+    def span(self, record: Record, where: Filter) -> Span:
+        """The part of the record's track that passes the filter."""
+        if record.track_id is not None:
+            times = sa.select(sa.func.count(), sa.func.min(crops.c.time), sa.func.max(crops.c.time))
+            track = in_track(record.camera_id, record.track_id)
+            ((count, *ends),) = self._rows(times.where(track, *Selection(where).conditions()))
+            if count:
+                first, last = map(from_microseconds, ends)
+                return Span(crops=count, first=first, last=last)
+        return Span(crops=1, first=record.timestamp, last=record.timestamp)
+
+    def page(
+        self, selection: Selection, cursor: int, limit: int, newest_first: bool
+    ) -> tuple[list[Record], int | None]:
+        """Records in the order they came, or its reverse, and the next page's cursor, if any."""
+        statement = crops.select().where(*selection.conditions()).limit(limit + 1)
+        if cursor:
+            statement = statement.where(
+                crops.c.key < cursor if newest_first else crops.c.key > cursor
+            )
+        rows = self._rows(statement.order_by(crops.c.key.desc() if newest_first else crops.c.key))
         following = rows[limit - 1].key if len(rows) > limit else None
         return [_record(row) for row in rows[:limit]], following
+
+    def count(self, selection: Selection) -> int:
+        statement = sa.select(sa.func.count()).select_from(crops).where(*selection.conditions())
+        return self._rows(statement)[0][0]
 
     def counts_by_camera(self) -> dict[str | None, int]:
         statement = sa.select(crops.c.camera_id, sa.func.count().label("crops")).group_by(
@@ -137,23 +170,6 @@ class Store:
 
     def has_camera(self, camera: str) -> bool:
         return bool(self._rows(sa.select(crops.c.key).where(crops.c.camera_id == camera).limit(1)))
-
-    def changes_after(self, position: int) -> Iterator[Changes]:
-        """The change log from `position` on, as one snapshot sees it.
-
-        A crop that was both added and deleted within that stretch shows as removed only.
-        """
-        with self._engine.connect() as connection:
-            for rows in connection.execute(CHANGES, {"position": position}).partitions(CHUNK):
-                _, keys, cameras, times, vectors = zip(*rows, strict=True)
-                kept = [vector is not None for vector in vectors]
-                added = Entries(
-                    np.array(keys)[kept],
-                    _unpack(list(compress(vectors, kept)), self._manifest.vector_size),
-                    list(compress(cameras, kept)),
-                    np.array(list(compress(times, kept)), np.int64),
-                )
-                yield Changes(rows[-1].position, added, np.array(keys)[np.logical_not(kept)])
 
     def _insert(
         self, connection: sa.Connection, new: list[NewCrop], described: Descriptors
@@ -168,7 +184,7 @@ class Store:
             ],
         ).all()
         model = self._manifest.id
-        packed = zip(keys, _pack(described.vectors), _pack(described.stripes), strict=True)
+        packed = zip(keys, pack(described.vectors), pack(described.stripes), strict=True)
         connection.execute(
             descriptors.insert(),
             [{"key": key, "model": model, "vector": v, "stripes": s} for key, v, s in packed],
@@ -180,21 +196,15 @@ class Store:
     def _descriptors(self, rows: Sequence[Sequence[Any]]) -> Descriptors:
         """Each row ends with its vector and stripes."""
         return Descriptors(
-            _unpack([row[-2] for row in rows], self._manifest.vector_size),
+            unpack([row[-2] for row in rows], self._manifest.vector_size),
             # DMLI's square root would magnify what fp16 does to a stripe's length.
-            unit(_unpack([row[-1] for row in rows], *self._manifest.stripe_shape)),
+            unit(unpack([row[-1] for row in rows], *self._manifest.stripe_shape)),
         )
 
-    def _of_crop(self, table: sa.Table, crop_id: str) -> sa.Row[Any]:
-        key = sa.select(crops.c.key).where(crops.c.id == crop_id).correlate(None).scalar_subquery()
-        rows = self._rows(table.select().where(table.c.key == key))
-        if not rows:
+    def _of_crop(self, statement: sa.Select[Any], crop_id: str, **parameters: Any) -> sa.Row[Any]:
+        if not (rows := self._rows(statement.where(crops.c.id == crop_id), **parameters)):
             raise UnknownCropError(crop_id)
         return rows[0]
-
-    def _rows(self, statement: sa.Executable, **parameters: Any) -> Sequence[sa.Row[Any]]:
-        with self._engine.connect() as connection:
-            return connection.execute(statement, parameters).all()
 
 
 class _Taken:
@@ -220,24 +230,5 @@ class _Taken:
         return Outcome(id=crop.record.id, status="created")
 
 
-def _conditions(where: Filter) -> Iterator[sa.ColumnElement[bool]]:
-    if where.cameras:
-        yield crops.c.camera_id.in_(where.cameras)
-    if where.excluded_cameras:
-        yield crops.c.camera_id.is_(None) | crops.c.camera_id.not_in(where.excluded_cameras)
-    if where.since is not None:
-        yield crops.c.time >= where.since
-    if where.until is not None:
-        yield crops.c.time <= where.until
-
-
 def _record(row: sa.Row[Any]) -> Record:
     return Record(timestamp=from_microseconds(row.time), **row._asdict())
-
-
-def _pack(arrays: Floats) -> list[bytes]:
-    return [array.tobytes() for array in arrays.astype(HALF)]
-
-
-def _unpack(blobs: list[bytes], *shape: int) -> Floats:
-    return np.frombuffer(b"".join(blobs), HALF).astype(np.float32).reshape(len(blobs), *shape)

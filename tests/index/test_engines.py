@@ -113,6 +113,19 @@ def test_a_filter_finds_its_few_crops_behind_thousands_of_nearer_ones(new_index)
     assert len(index.nearest(query, 1000, Filter())) == 1000
 
 
+@pytest.mark.parametrize("by", ["track", "camera"])
+def test_long_tracks_crowd_no_group_out(new_index, by):
+    rng, index, query = np.random.default_rng(0), new_index(), np.eye(SIZE, dtype=np.float32)[0]
+    groups = np.repeat(np.arange(6), [1200, 1100, 1, 30, 1, 1])
+    vectors = unit(query + groups[:, None] * np.eye(SIZE)[1] + rng.normal(0, 0.01, (2333, SIZE)))
+    names = groups.astype(str).tolist()
+    cameras = names if by == "camera" else ["a"] * len(names)
+    index.add(Entries(np.arange(2333), vectors, cameras, np.zeros(2333, int), names))
+    leaders = index.leaders(query, 4, Filter(), by)
+    assert groups[leaders].tolist() == [0] * 4 + [1] * 4 + [2] + [3] * 4
+    assert len(set(index.groups(leaders, by))) == 4
+
+
 def test_an_empty_index_finds_nothing(new_index):
     assert new_index().nearest(unit(np.ones(SIZE)), 5, Filter()).tolist() == []
 

@@ -1,10 +1,12 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from index import reranking
-from index.alignment import stripe_similarities
+from index.alignment import aligned_distances, aligned_pairs, stripe_similarities
 from index.descriptors import Descriptors, unit
 from index.faiss_cpu import CpuIndex
 from index.metrics import Labels, accuracy
@@ -41,6 +43,17 @@ def test_alignment_forgives_a_crop_that_slid():
     )
     assert (same, other) == pytest.approx((1, 0), abs=1e-3)
     assert slid > 0.8 > 0.3 > shuffled
+
+
+@given(st.integers(0, 99))
+def test_alignment_finds_the_cheapest_of_all_paths(seed):
+    first, second = unit(np.random.default_rng(seed).normal(size=(2, 5, 3)))
+    costs = np.tanh(np.linalg.norm(first[:, None] - second, axis=2) / 2)
+    rows = [np.cumsum([0, *np.isin(range(8), downs)]) for downs in combinations(range(8), 4)]
+    cheapest = min(costs[i, np.arange(9) - i].sum() for i in rows)
+    assert aligned_distances(first, second[None]) == pytest.approx([cheapest], abs=1e-4)
+    path = aligned_pairs(first, second)
+    assert sum(costs[pair] for pair in path) == pytest.approx(cheapest, abs=1e-4)
 
 
 def test_stripes_reorder_the_shortlist():

@@ -6,7 +6,7 @@ import anyio
 import pytest
 
 from service import limits
-from service.api.app import create_app
+from service.api.lanes import Carpool, Lane
 from tests.calls import add, assert_refused, find, post
 from tests.pictures import crop
 
@@ -14,24 +14,8 @@ MULTIPART = {"Content-Type": "multipart/form-data; boundary=x"}
 FILE_PART = b'--x\r\nContent-Disposition: form-data; name="image"; filename="a"\r\n\r\n'
 
 
-@pytest.mark.parametrize(
-    "header", [b"", b"Bearer", b"Bearer wrong", b"Basic key", b"Bearer k\xe9y"]
-)
-def test_every_call_but_the_probes_needs_the_key(http, header):
-    refused = 0
-    for path, methods in http.get("/openapi.json").json()["paths"].items():
-        for method in methods:
-            reply = http.request(method, path, headers={b"Authorization": header})
-            if path in ("/healthz", "/readyz"):
-                assert reply.status_code == 200
-            else:
-                assert_refused(reply, 401, "Authorization")
-                refused += 1
-    assert refused >= 8
-
-
 @pytest.mark.parametrize(("key", "status"), [(b"wrong", 401), (b"key", 413)])
-def test_a_refused_body_is_never_read(gallery, key, status):
+def test_a_refused_body_is_never_read(service, key, status):
     headers = {
         b"authorization": b"Bearer " + key,
         b"content-type": b"multipart/form-data; boundary=x",
@@ -46,7 +30,7 @@ def test_a_refused_body_is_never_read(gallery, key, status):
     async def send(message):
         sent.append(message)
 
-    anyio.run(create_app(gallery, ["key"]), scope | {"headers": [*headers.items()]}, receive, send)
+    anyio.run(service.app, scope | {"headers": [*headers.items()]}, receive, send)
     assert sent[0]["status"] == status
 
 
@@ -56,6 +40,12 @@ def test_a_chunked_body_is_capped_too(http, monkeypatch):
         "/gallery", content=iter([FILE_PART, bytes(2 * limits.MIB)]), headers=MULTIPART
     )
     assert_refused(reply, 413, "over the limit of 1 MiB")
+
+
+def test_large_uploads_leave_room_for_small_ones(http, monkeypatch):
+    monkeypatch.setattr(limits, "BYTES_IN_FLIGHT", limits.RESERVED_BYTES + limits.MIB)
+    assert_refused(post(http, "/gallery", bytes(3 * limits.MIB)), 503, "uploads")
+    assert_refused(post(http, "/query", bytes(3 * limits.MIB // 2)), 422, "not a whole JPEG")
 
 
 def test_uploads_past_the_shared_budget_get_a_503_and_free_it(http, monkeypatch):
@@ -74,8 +64,8 @@ def test_too_many_images_are_refused(http, path, count):
 def test_a_full_lane_gives_503_while_queries_go_on(http, gallery, monkeypatch):
     entered, release, real = threading.Event(), threading.Event(), gallery.add
     monkeypatch.setattr(gallery, "add", lambda new: (entered.set(), release.wait(60), real(new))[2])
-    monkeypatch.setattr(limits, "WAITING_CROPS", 1)
-    http.app.state.backend = create_app(gallery, []).state.backend
+    backend = http.app.state.backend
+    monkeypatch.setattr(backend, "small_adds", Carpool(Lane("crops", 1), gallery.add))
     with ThreadPoolExecutor(1) as pool:
         slow = pool.submit(add, http, crop("red"))
         assert entered.wait(60)
@@ -111,7 +101,7 @@ def test_the_docs_need_no_key_and_nothing_from_outside(http):
     del http.headers["Authorization"]
     page = http.get("/docs").text
     assets = re.findall(r'(?:src|href)="([^"]+)"', page)
-    assert len(assets) == 3
-    assert all(asset.startswith("/") and http.get(asset).status_code == 200 for asset in assets)
+    assert len(assets) == 4
+    assert all(":" not in asset and http.get(asset).status_code == 200 for asset in assets)
     form = http.get("/openapi.json").json()["paths"]["/query"]["post"]["requestBody"]["content"]
     assert {"image", "top_k", "since"} <= set(form["multipart/form-data"]["schema"]["properties"])

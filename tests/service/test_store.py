@@ -1,56 +1,61 @@
-import sqlite3
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
+import sqlalchemy as sa
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 
-from index.faiss_cpu import CpuIndex
 from service.errors import ServiceError
-from service.gallery.follower import Follower
-from service.store.database import open_database
+from service.store.database import Database
 from service.store.schema import tables
-from service.store.store import Store
 from tests.calls import add, assert_refused, column, find, post
+from tests.hash_model import HashEmbedder, noise, speck
 from tests.pictures import crop
-
-
-def run_sql(path, statement):
-    with closing(sqlite3.connect(path)) as connection, connection:
-        return connection.execute(statement).fetchall()
+from tests.services import eventually, in_process, run_sql
 
 
 def test_the_migrations_make_the_schema_and_commits_are_durable(tmp_path):
-    with open_database(tmp_path / "what?%20.sqlite").connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), tables) == []
-        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+    with closing(Database(tmp_path / "what?%20.sqlite")) as database, database.transaction() as db:
+        assert compare_metadata(MigrationContext.configure(db), tables) == []
+        assert db.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+
+
+def test_a_database_of_the_first_format_opens_whole(bundled, tmp_path):
+    model, config = HashEmbedder(bundled), Config()
+    config.set_main_option("script_location", "service.store:migrations")
+    engine = sa.create_engine(f"sqlite:///{tmp_path}/gallery.sqlite", poolclass=sa.NullPool)
+    with engine.begin() as config.attributes["connection"]:
+        command.upgrade(config, "0001")
+        run = config.attributes["connection"].exec_driver_sql
+        run("INSERT INTO crops VALUES (5, 'x', x'00', 'door', 0, '7', 'Ann', '{\"a\": 1}')")
+        vector = model.vector(noise(1)).astype("<f2").tobytes()
+        run("INSERT INTO descriptors VALUES (5, 'hash', ?, x'')", (vector,))
+        run("INSERT INTO images VALUES (5, 'image/png', ?)", (speck(1),))
+        run("INSERT INTO changes VALUES (1, 5)")
+    with in_process(model, tmp_path) as service:
+        (match,) = find(service.http, speck(1))
+        assert (match["id"], match["label"], match["metadata"]) == ("x", "Ann", {"a": 1})
+        assert match["score"] > 0.999
+        assert service.http.get(match["image_url"]).content == speck(1)
 
 
 def test_a_database_from_a_newer_version_is_refused(tmp_path):
-    open_database(tmp_path / "db").dispose()
+    Database(tmp_path / "db").close()
     run_sql(tmp_path / "db", "UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(ServiceError, match="newer Passerby"):
-        open_database(tmp_path / "db")
+        Database(tmp_path / "db")
 
 
-def test_another_models_gallery_is_refused_until_it_is_empty(http, gallery, tmp_path):
-    other = replace(gallery.manifest, id="other")
-    add(http, crop(), id="x")
-    with pytest.raises(ServiceError, match="made by another model"):
-        Store(tmp_path / "gallery.sqlite", other)
-    http.delete("/gallery/x")
-    with closing(Store(tmp_path / "gallery.sqlite", other)) as store:
-        assert store.counts_by_camera() == {}
-    assert run_sql(tmp_path / "gallery.sqlite", "SELECT * FROM images") == []
-
-
-def test_a_new_index_is_rebuilt_from_the_store(http, gallery):
-    add(http, *(crop(seed=n) for n in range(3)), items=[{"id": n} for n in range(3)])
-    http.delete("/gallery/1")
-    index = CpuIndex(gallery.manifest.vector_size)
-    Follower(gallery.store, index).catch_up()
-    assert len(index) == 2
+def test_the_change_log_does_not_outgrow_the_gallery(bundled, tmp_path):
+    with in_process(HashEmbedder(bundled), tmp_path) as service:
+        add(service.http, *map(speck, range(9)), label="gone")
+        add(service.http, speck(9), id="kept")
+        service.http.delete("/gallery?label=gone")
+        eventually(lambda: len(run_sql(service.database.path, "SELECT * FROM changes")) == 1)
+    with in_process(HashEmbedder(bundled), tmp_path) as service:
+        assert column(find(service.http, speck(0)), "id") == ["kept"]
 
 
 def test_a_transaction_that_fails_part_way_leaves_nothing(http, tmp_path):

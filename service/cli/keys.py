@@ -1,0 +1,106 @@
+"""`passerby keys`"""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer
+
+from service.access import LOCAL, Caller, Role
+from service.cli.terminal import (
+    DataDirOption,
+    JsonOption,
+    UrlOption,
+    err,
+    out,
+    print_json,
+    print_table,
+    printable,
+)
+from service.errors import ServiceError
+
+if TYPE_CHECKING:
+    from service.client import RemoteKeyring
+    from service.store.keyring import Keyring
+
+app = Typer(help="Create, list and revoke API keys.", no_args_is_help=True, rich_markup_mode=None)
+
+Name = Annotated[str, Argument(help="Whose it is. The audit trail shows this name.")]
+
+
+@app.command()
+def create(
+    name: Name,
+    role: Annotated[Role, Option(case_sensitive=False, help="What the key may do.")],
+    url: UrlOption = None,
+    data_dir: DataDirOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a key and print it. It can't be shown again."""
+    from service.fields import KeyForm
+
+    form = KeyForm.checked({"name": name, "role": role})
+    with _keyring(url, data_dir) as keyring:
+        made = keyring.create(form.name, form.role, Caller(LOCAL))
+    if as_json:
+        print_json(made.model_dump(mode="json"))
+    else:
+        err.print(printable(f"Made the {made.role} key {made.name}. It can't be shown again:"))
+        out.print(made.key)
+
+
+@app.command("list")
+def list_keys(
+    url: UrlOption = None, data_dir: DataDirOption = None, as_json: JsonOption = False
+) -> None:
+    """Show each key's name, role and dates."""
+    with _keyring(url, data_dir) as keyring:
+        keys = keyring.all()
+    if as_json:
+        print_json([key.model_dump(mode="json") for key in keys])
+    elif not keys:
+        out.print("There are no keys but the owner's. `passerby keys create` makes one.")
+    else:
+        print_table(
+            [
+                {
+                    "Name": key.name,
+                    "Role": key.role,
+                    "Created (UTC)": f"{key.created:%F %T}",
+                    "Revoked (UTC)": key.revoked and f"{key.revoked:%F %T}",
+                }
+                for key in keys
+            ]
+        )
+
+
+@app.command()
+def revoke(name: Name, url: UrlOption = None, data_dir: DataDirOption = None) -> None:
+    """Stop a key from working, at once."""
+    with _keyring(url, data_dir) as keyring:
+        keyring.revoke(name, Caller(LOCAL))
+    out.print(printable(f"Revoked {name}"))
+
+
+@contextmanager
+def _keyring(url: str | None, data_dir: Path | None) -> Iterator["Keyring | RemoteKeyring"]:
+    """A running server's, or else that of a data folder."""
+    from service.client import Client, RemoteKeyring
+    from service.data_folder import DataFolder
+    from service.local_servers import find_server
+    from service.settings import ClientSettings, home
+    from service.store.database import Database
+    from service.store.keyring import Keyring
+
+    settings = ClientSettings.load(url=url, data_dir=data_dir)
+    if settings.url or find_server(None, settings.data_dir):
+        with closing(Client.from_settings(settings)) as client:
+            yield RemoteKeyring(client)
+        return
+    folder = DataFolder(settings.data_dir or home())
+    if not folder.database.exists():
+        raise ServiceError(f"no server is running, and {folder.path} holds no gallery")
+    advice = "Set PASSERBY_URL and PASSERBY_API_KEY to reach it."
+    with folder.claimed(advice), closing(Database(folder.database)) as database:
+        yield Keyring(database)

@@ -1,0 +1,76 @@
+"""Deleting crops, on request and by age, and clearing what the files still hold of them."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from index.protocol import Filter
+from service import metrics
+from service.access import SERVER, Caller
+from service.chores import Chore
+from service.records import MICROSECOND, from_microseconds
+from service.store.audit import Entry
+from service.store.database import Database
+from service.store.selection import Selection
+from service.store.store import Store, Witness
+
+AT_ONCE = 1000  # crops in a transaction, so that ingest gets its turns
+SWEEP_DELAY = 0.5  # seconds
+EXPIRY_SECONDS = 4
+
+
+class Janitor:
+    def __init__(
+        self,
+        database: Database,
+        store: Store,
+        retention: timedelta | None,
+        catch_up: Callable[[], None],
+        trim_log: Callable[[], None],
+    ) -> None:
+        self._database, self._store, self.retention = database, store, retention
+        self._catch_up, self._trim_log = catch_up, trim_log
+        self._chores = [Chore("sweep", self._sweep, delay=SWEEP_DELAY)]
+        if retention:
+            self._chores.insert(0, Chore("expiry", self._expire, every=EXPIRY_SECONDS))
+        self.wake()  # the last run may have been killed between a deletion and its sweep
+
+    def close(self) -> None:
+        for chore in self._chores:
+            chore.close()
+
+    def wake(self) -> None:
+        for chore in self._chores:
+            chore.wake()
+
+    def delete(self, selection: Selection, by: Caller, asked: dict[str, Any]) -> int:
+        def witness(ids: list[str]) -> Entry:
+            return Entry.of(by, "delete", **asked, count=len(ids), ids=ids)
+
+        counts = [self._delete_some(selection, witness)]
+        while counts[-1] == AT_ONCE:
+            counts.append(self._delete_some(selection, witness))
+        return sum(counts)
+
+    def _expire(self) -> bool:
+        until = time.time_ns() // 1000 - (self.retention or timedelta.max) // MICROSECOND
+
+        def witness(ids: list[str]) -> Entry:
+            return Entry.of(
+                Caller(SERVER), "expire", until=from_microseconds(until), count=len(ids)
+            )
+
+        return self._delete_some(Selection(Filter(until=until)), witness) == AT_ONCE
+
+    def _delete_some(self, selection: Selection, witness: Witness) -> int:
+        if count := self._store.delete(selection, AT_ONCE, witness):
+            self._chores[-1].wake()
+            self._catch_up()
+            metrics.CROPS.labels("deleted").inc(count)
+        return count
+
+    def _sweep(self) -> bool:
+        emptied = self._database.empty_journal()  # first, as it takes no room on a full disk
+        self._trim_log()
+        return not emptied

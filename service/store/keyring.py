@@ -1,0 +1,72 @@
+"""API keys. Only their digests are stored: a key is 256 random bits, so none can be guessed."""
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any
+
+import sqlalchemy as sa
+
+from service.access import BUILT_IN, Caller, Key, NewKey, Role
+from service.errors import RefusalError
+from service.records import from_microseconds, to_microseconds
+from service.store.audit import Entry
+from service.store.database import Database
+from service.store.schema import api_keys
+
+
+class Keyring:
+    def __init__(self, database: Database, admins: Mapping[str, str] | None = None) -> None:
+        """`admins` gives the server's own keys by name. They are not stored."""
+        self._database = database
+        valid = database.rows(api_keys.select().where(api_keys.c.revoked.is_(None)))
+        self._holders = {row.digest: (row.name, Role(row.role)) for row in valid}
+        self._holders |= {_digest(key): (name, Role.admin) for name, key in (admins or {}).items()}
+
+    def holder(self, key: str) -> tuple[str, Role] | None:
+        return self._holders.get(_digest(key))
+
+    def all(self) -> list[Key]:
+        return [_key(r) for r in self._database.rows(api_keys.select().order_by("created"))]
+
+    def create(self, name: str, role: Role, by: Caller) -> NewKey:
+        """A name is never used twice, so that it means one key all through the audit trail."""
+        key = f"pb_{secrets.token_urlsafe(32)}"
+        with self._database.transaction() as connection:
+            if name in BUILT_IN or connection.scalar(_named(name)):
+                raise RefusalError(f"name: {name!r} is taken; pick another", HTTPStatus.CONFLICT)
+            values = {"name": name, "digest": _digest(key), "role": role, "created": _now()}
+            row = connection.execute(api_keys.insert().returning(api_keys), values).one()
+            Entry.of(by, "create_key", name=name, role=role).write(connection)
+        self._holders[row.digest] = name, role
+        return NewKey(key=key, **vars(_key(row)))
+
+    def revoke(self, name: str, by: Caller) -> None:
+        with self._database.transaction() as connection:
+            if not (row := connection.execute(_named(name)).first()):
+                raise RefusalError(f"no key has the name {name[:200]!r}", HTTPStatus.NOT_FOUND)
+            if row.revoked is None:
+                connection.execute(api_keys.update().filter_by(name=name).values(revoked=_now()))
+                Entry.of(by, "revoke_key", name=name).write(connection)
+        self._holders.pop(row.digest, None)
+
+
+def _named(name: str) -> sa.Select[Any]:
+    return api_keys.select().filter_by(name=name)
+
+
+def _key(row: sa.Row[Any]) -> Key:
+    revoked = None if row.revoked is None else from_microseconds(row.revoked)
+    return Key(
+        name=row.name, role=row.role, created=from_microseconds(row.created), revoked=revoked
+    )
+
+
+def _digest(key: str) -> bytes:
+    return hashlib.sha256(key.encode()).digest()
+
+
+def _now() -> int:
+    return to_microseconds(datetime.now(UTC))

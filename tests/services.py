@@ -1,0 +1,42 @@
+"""The whole service in the test's own process."""
+
+import sqlite3
+import time
+from contextlib import closing, contextmanager
+from types import SimpleNamespace
+
+from fastapi.testclient import TestClient
+
+from index.faiss_cpu import CpuIndex
+from service.api.app import create_app
+from service.engine import Engine
+from service.gallery.gallery import Gallery
+from service.store.audit import Trail
+from service.store.database import Database
+from service.store.keyring import Keyring
+
+
+@contextmanager
+def in_process(embedder, folder, **options):
+    engine = Engine(embedder, CpuIndex(embedder.manifest.vector_size), "a test")
+    with (
+        closing(Database(folder / "gallery.sqlite")) as database,
+        closing(Gallery(database, engine, **options)) as gallery,
+        closing(Trail(database)) as trail,
+    ):
+        app = create_app(gallery, Keyring(database, {"owner": "key"}), trail)
+        with TestClient(app, headers={"Authorization": "Bearer key"}) as http:
+            yield SimpleNamespace(http=http, app=app, gallery=gallery, database=database)
+
+
+def run_sql(path, statement):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+def eventually(condition, seconds=60):
+    """For what a thread does in the background. The time allowed is no measure of speed."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
