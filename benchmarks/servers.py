@@ -4,7 +4,9 @@ import os
 import secrets
 import subprocess
 import sys
+import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
@@ -21,12 +23,18 @@ class Server:
 
     def peak_bytes(self) -> int:
         """Resident, at any time since it started."""
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return 1024 * int(status.split("VmHWM:")[1].split()[0])
+        return self._memory("VmHWM")
+
+    def resident_bytes(self) -> int:
+        return self._memory("VmRSS")
 
     def cpu_seconds(self) -> float:
         user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
         return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def _memory(self, name: str) -> int:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return 1024 * int(status.split(f"{name}:")[1].split()[0])
 
 
 @contextmanager
@@ -41,6 +49,7 @@ def running(module: str, *arguments: str) -> Iterator[Server]:
             for line in process.stderr or ():
                 said += line
                 if "Listening on " in line:
+                    threading.Thread(target=deque, args=(process.stderr, 0), daemon=True).start()
                     with closing(Client(line.split("Listening on ")[1].split()[0], key)) as client:
                         client.http.get("/readyz").raise_for_status()
                         yield Server(client, process.pid, time.perf_counter() - start)
@@ -48,6 +57,7 @@ def running(module: str, *arguments: str) -> Iterator[Server]:
             sys.exit(f"{said}{module} did not start")
         finally:
             process.terminate()
+            process.wait()
 
 
 def passerby(folder: Path, *options: str) -> AbstractContextManager[Server]:

@@ -3,9 +3,9 @@
 import asyncio
 from http import HTTPStatus
 
-from fastapi import Request
 from fastapi.security import HTTPBearer
 from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from service import limits
@@ -52,7 +52,7 @@ class Allow(HTTPBearer):
         super().__init__(scheme_name="Key")
         self._roles = (*roles, Role.admin)
 
-    async def __call__(self, request: Request) -> None:
+    async def __call__(self, request: HTTPConnection) -> None:
         if (role := request.scope["caller"].role) not in self._roles:
             raise WrongRoleError(role, self._roles)
 

@@ -139,10 +139,11 @@ class Store:
         if record.track_id is not None:
             times = sa.select(sa.func.count(), sa.func.min(crops.c.time), sa.func.max(crops.c.time))
             track = in_track(record.camera_id, record.track_id)
-            ((count, *ends),) = self._rows(times.where(track, *Selection(where).conditions()))
+            count, first, last = self._rows(times.where(track, *Selection(where).conditions()))[0]
             if count:
-                first, last = map(from_microseconds, ends)
-                return Span(crops=count, first=first, last=last)
+                return Span(
+                    crops=count, first=from_microseconds(first), last=from_microseconds(last)
+                )
         return Span(crops=1, first=record.timestamp, last=record.timestamp)
 
     def page(

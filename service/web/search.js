@@ -36,6 +36,7 @@ const chosenCameras = () => $$("#cameras :checked").map((box) => box.value);
 
 function startOver() {
   marked.clear();
+  say($("#marked .status"), "");
   last = null;
   render();
 }
@@ -59,6 +60,12 @@ function search() {
     render();
     return summary(matches, Number(fields.top_k));
   });
+}
+
+// On a narrow screen the answer is below the form.
+async function searchAndShow() {
+  await search();
+  if (status.getBoundingClientRect().top > innerHeight / 2) status.scrollIntoView();
 }
 
 function summary(matches, asked) {
@@ -96,6 +103,7 @@ function renderMarks() {
 function card(match) {
   const onchange = ({ target }) => {
     target.checked ? marked.set(match.id, match) : marked.delete(match.id);
+    say($("#marked .status"), "");
     renderMarks();
   };
   const place = `${camera(match.camera_id)}, ${moment(match.timestamp)}`;
@@ -143,17 +151,17 @@ async function download() {
 watchPicture(
   () => {
     startOver();
-    search();
+    searchAndShow();
   },
   () => {
     startOver();
-    attempt(status, "", () => "This looks like a whole frame: draw a box around the person.");
+    attempt(status, "", () => "Waiting for you to draw a box.");
   },
 );
-onSubmit(form, search);
-onSubmit($("#labelling"), () => attempt(status, "Labelling…", giveLabel));
+onSubmit(form, searchAndShow);
+onSubmit($("#labelling"), () => attempt($("#marked .status"), "Labelling…", giveLabel));
 form.onchange = ({ target }) => last && target.type !== "file" && search();
-$("#again").onclick = search;
+$("#again").onclick = searchAndShow;
 $("#with-unsure").onchange = renderMarks;
 $("#export").onclick = () => attempt(status, "Exporting…", download);
 say(status, "Give a picture of a person, to see where else they were, and when.");

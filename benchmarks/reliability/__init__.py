@@ -1,0 +1,1 @@
+"""Kills, a full disk, overload and time. docs/reliability.md explains each figure."""

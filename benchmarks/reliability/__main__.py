@@ -1,0 +1,37 @@
+"""python -m benchmarks.reliability [PART ...]"""
+
+import tempfile
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchmarks.reliability import crashes, disk, erasure, load
+from service.cli.terminal import print_table
+
+Part = StrEnum("Part", ["kills", "erasure", "disk", "overload", "slow", "soak"])
+
+
+def main(
+    parts: Annotated[list[Part] | None, typer.Argument(help="[default: all]")] = None,
+    kills: Annotated[int, typer.Option(min=1)] = 200,
+    minutes: Annotated[float, typer.Option(min=1, help="Of mixed load.")] = 10,
+) -> None:
+    """Put real servers through trouble. The exit status is 1 if a promise is broken."""
+    trials = {
+        "kills": lambda folder: crashes.kill_often(folder, kills),
+        "erasure": erasure.time_it,
+        "disk": disk.fill,
+        "overload": load.overload,
+        "slow": load.slow_clients,
+        "soak": lambda folder: load.soak(folder, 60 * minutes),
+    }
+    for part in parts or Part:
+        with tempfile.TemporaryDirectory() as folder:
+            figures = trials[part](Path(folder))  # type: ignore[no-untyped-call]
+        print_table([{part.title(): name, "": figure} for name, figure in figures.items()])
+
+
+if __name__ == "__main__":
+    typer.run(main)
