@@ -48,5 +48,5 @@ lock: install
 	touch $@
 
 .venv/.everything: .venv/.serving
-	.venv/bin/pip install --quiet --editable ".[cpu,train,report,dev]" torch==2.13.0
+	.venv/bin/pip install --quiet --editable ".[cpu,train,report,tracks,dev]" torch==2.13.0
 	touch $@

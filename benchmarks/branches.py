@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks.described import Crops, Row, figures
 from index.descriptors import unit
+from model.datasets.changed_cameras import change
 from model.datasets.layouts import read_test_set
 from model.runtime.model_file import BUNDLED, read_model_file
 from service.cli.terminal import print_table
@@ -32,8 +33,8 @@ def main(folder: str) -> None:
     }
     test = read_test_set(Path(folder))
     rows: list[Row] = [{"Branches": name} for name in choices]
-    for heading, changed in (("As it is", False), ("Changed cameras", True)):
-        whole = [Crops.of(engine, samples, changed) for samples in test]
+    for heading, view in (("As it is", None), ("Changed cameras", change)):
+        whole = [Crops.of(engine, samples, view) for samples in test]
         for row, (columns, stripe_share) in zip(rows, choices.values(), strict=True):
             queries, gallery = (narrowed(crops, columns) for crops in whole)
             searcher = replace(gallery.searcher(engine), stripe_share=stripe_share)

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from index.descriptors import Descriptors, Keys
 from index.faiss_cpu import CpuIndex
+from index.lens import Learned, Lens
 from index.metrics import Labels, accuracy
 from index.protocol import Filter
 from index.search import MAX_TOP_K, Searcher
 from model.datasets.samples import Sample
 from service.engine import Engine
-from service.evaluation import describe, fill, labels_of
+from service.evaluation import Change, describe, fill, labels_of
 
 Row = dict[str, str]
 
@@ -24,8 +25,8 @@ class Crops:
     labels: Labels
 
     @classmethod
-    def of(cls, engine: Engine, samples: list[Sample], changed: bool = False) -> Self:
-        return cls(describe(engine.embedder, samples, lambda _: None, changed), labels_of(samples))
+    def of(cls, engine: Engine, samples: list[Sample], change: Change | None = None) -> Self:
+        return cls(describe(engine.embedder, samples, lambda _: None, change), labels_of(samples))
 
     def __len__(self) -> int:
         return len(self.described)
@@ -43,21 +44,29 @@ class Crops:
     def each(self) -> Iterator[Descriptors]:
         return map(self.one, range(len(self)))
 
-    def searcher(self, engine: Engine) -> Searcher:
+    def through(self, lens: Lens, cameras_known: bool = True) -> Self:
+        cameras = self.labels.cameras.tolist() if cameras_known else [None] * len(self)
+        return replace(self, described=lens.apply(self.described, cameras))
+
+    def searcher(self, engine: Engine, learned: Learned | None = None) -> Searcher:
         index = CpuIndex(self.described.vectors.shape[1])
-        return replace(engine, index=index).searcher(fill(index, self.described))
+        return replace(engine, index=index).searcher(fill(index, self.described), learned)
 
 
-def figures(
+def measured(
     searcher: Searcher,
     queries: Crops,
     gallery: Crops,
     rerank: bool = False,
     asked: Iterable[Descriptors] | None = None,
-) -> str:
-    """Rank-1 / mAP. `asked` replaces each query's own descriptor."""
+) -> tuple[float, float]:
+    """Rank-1 and mAP. `asked` replaces each query's own descriptor."""
     searcher = replace(searcher, calibration=None)
     asked = queries.each() if asked is None else asked
     rankings = (searcher.search(query, MAX_TOP_K, Filter(), rerank).keys for query in asked)
     result = accuracy(rankings, queries.labels, gallery.labels)
-    return f"{result.cmc[0]:.1f} / {result.mean_ap:.1f}"
+    return result.cmc[0], result.mean_ap
+
+
+def figures(*arguments: Any, **options: Any) -> str:
+    return "{:.1f} / {:.1f}".format(*measured(*arguments, **options))

@@ -13,6 +13,7 @@ import numpy as np
 
 from index.descriptors import unit
 from index.metrics import accuracy
+from model.datasets.changed_cameras import change
 from model.datasets.layouts import read_test_set
 from model.runtime.embedder import Outputs
 from model.runtime.model_file import Manifest
@@ -60,7 +61,7 @@ def main(folder: str, xml: str, option: str = "") -> None:
     peer = PeerEmbedder(Path(xml))
     queries, gallery = read_test_set(Path(folder))
     asked, stored = (
-        describe(peer, samples, lambda _: None, changed=bool(option)).vectors
+        describe(peer, samples, lambda _: None, change if option else None).vectors
         for samples in (queries, gallery)
     )
     rankings = (np.argsort(-(stored @ query)) for query in asked)

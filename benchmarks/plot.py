@@ -3,8 +3,10 @@
 python -m benchmarks.plot
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
@@ -23,9 +25,23 @@ def main() -> None:
         axes.annotate(row["Model"], point, (6, 3), textcoords="offset points")
     axes.set(xlabel="Crops a second, on two cores", ylabel="mAP on Market-1501", ylim=(0, 100))
     axes.set_xlim(0, 1.15 * axes.get_xlim()[1])
-    axes.grid(alpha=0.3)
+    _save(figure, "speed.svg")
+
+
+def plot_gain(gains: Mapping[int, np.ndarray]) -> None:
+    """Of Rank-1 and mAP, by the number of labelled people."""
+    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(list(gains), list(gains.values()), "o-", label=["Rank-1", "mAP"])
+    axes.set(xlabel="Labelled people (0: camera correction alone)", ylabel="Points gained", ylim=0)
+    axes.legend(loc="lower right")
+    _save(figure, "adaptation.svg")
+
+
+def _save(figure: Figure, name: str) -> None:
+    figure.axes[0].grid(alpha=0.3)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "passerby"}):
-        figure.savefig(DOCS / "speed.svg", metadata={"Date": None, "Creator": None})
+        figure.savefig(DOCS / name, metadata={"Date": None, "Creator": None})
 
 
 if __name__ == "__main__":

@@ -4,15 +4,18 @@ python -m benchmarks.verdicts FOLDER [MODEL.onnx]
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.described import Crops, Row
+from index.lens import Learned
 from index.protocol import Filter
 from index.search import Searcher
+from model.datasets.changed_cameras import change
 from model.datasets.layouts import read_test_set
+from model.datasets.samples import DISTRACTOR
 from model.runtime.model_file import BUNDLED, read_model_file
 from service.cli.terminal import print_table
 from service.engine import Engine, start_engine
@@ -22,36 +25,47 @@ TOP_K = 100
 GALLERIES = ((25, 10), (10, 1000), (2, None), (20, None))
 
 
-def judge(searcher: Searcher, queries: Crops, gallery: Crops) -> tuple[list[bool], list[bool]]:
-    """For each query: did any crop get a match, and did its person's from another camera?"""
-    anyone, found = [], []
+def judge(searcher: Searcher, queries: Crops, gallery: Crops) -> Iterator[tuple[bool, bool | None]]:
+    """For each query: did someone else's crop get a match, and did its person's on another camera?
+
+    A distractor, which may be part of anyone, counts only against a query for someone absent.
+    """
+    people, cameras = gallery.labels.people, gallery.labels.cameras
     for query, person, camera in zip(
         queries.each(), queries.labels.people, queries.labels.cameras, strict=True
     ):
         ranking = searcher.search(query, TOP_K, Filter(), rerank=False)
-        matches = ranking.keys[ranking.verdicts]
-        true = (gallery.labels.people == person) & (gallery.labels.cameras != camera)
-        anyone.append(len(matches) > 0)
-        if true.any():
-            found.append(true[matches].any())
-    return anyone, found
+        matches, own = ranking.keys[ranking.verdicts], people == person
+        wrong, true = ~own & ~(own.any() & (people == DISTRACTOR)), own & (cameras != camera)
+        yield wrong[matches].any(), true[matches].any() if true.any() else None
 
 
-def searches(engine: Engine, queries: Crops, everyone: Crops) -> Iterator[Row]:
+def searches(
+    engine: Engine,
+    queries: Crops,
+    everyone: Crops,
+    learned: Learned | None = None,
+    galleries: Sequence[tuple[int, int | None]] = GALLERIES,
+) -> Iterator[Row]:
     rng = np.random.default_rng(0)
     people = rng.permutation(np.unique(queries.labels.people))
-    for groups, most in GALLERIES:
+    for groups, most in galleries:
         false: list[bool] = []
-        found: list[bool] = []
+        others: list[tuple[bool, bool | None]] = []
         for absent in np.array_split(people, groups):
             rows = np.flatnonzero(~np.isin(everyone.labels.people, absent))
             gallery = everyone[rng.permutation(rows)[:most]]
-            searcher, present = gallery.searcher(engine), queries.showing(gallery.labels.people)
+            searcher = gallery.searcher(engine, learned)
+            present = queries.showing(gallery.labels.people)
             some = present[rng.permutation(len(present))[: len(queries) // groups]]
-            false += judge(searcher, queries.showing(absent), gallery)[0]
-            found += judge(searcher, some, gallery)[1]
-        name = f"{len(gallery):,} crops, 1/{groups} of the people left out"
-        yield {"Gallery": name, "False matches": percent(false), "Found": percent(found)}
+            false += [wrong for wrong, _ in judge(searcher, queries.showing(absent), gallery)]
+            others += judge(searcher, some, gallery)
+        yield {
+            "Gallery": f"{len(gallery):,} crops, 1/{groups} of the people left out",
+            "False matches": percent(false),
+            "Found": percent([found for _, found in others if found is not None]),
+            "With a stranger": percent([wrong for wrong, _ in others]),
+        }
 
 
 def pairs(engine: Engine, queries: Crops, gallery: Crops) -> Row:
@@ -65,7 +79,8 @@ def pairs(engine: Engine, queries: Crops, gallery: Crops) -> Row:
             if mask.any():
                 other = gallery.one(rng.choice(np.flatnonzero(mask)))
                 said.append(bool(searcher.compare(query, other)[1]))
-    return {"Gallery": "None: a pair"} | {name: percent(said) for name, said in verdicts.items()}
+    figures = {name: percent(said) for name, said in verdicts.items()}
+    return {"Gallery": "None: a pair"} | figures | {"With a stranger": ""}
 
 
 def percent(values: list[bool]) -> str:
@@ -77,9 +92,9 @@ def main(folder: str, model: str = str(BUNDLED)) -> None:
     if engine.embedder.manifest.calibration is None:
         sys.exit(f"{model} gives no verdict: run `passerby calibrate` first")
     test = read_test_set(Path(folder))
-    for changed in (False, True):
-        queries, gallery = (Crops.of(engine, samples, changed) for samples in test)
-        print("Changed cameras" if changed else "The set as it is")
+    for view in (None, change):
+        queries, gallery = (Crops.of(engine, samples, view) for samples in test)
+        print("Changed cameras" if view else "The set as it is")
         print_table([pairs(engine, queries, gallery), *searches(engine, queries, gallery)])
 
 

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from typing import Self
 
 import faiss
 import numpy as np
@@ -29,11 +30,14 @@ class CpuIndex(SegmentedIndex):
     def __init__(
         self, size: int, segment_rows: int = SEGMENT_ROWS, exact_rows: int = EXACT_ROWS
     ) -> None:
-        super().__init__(size, self._empty_segment, segment_rows)
+        super().__init__(size, segment_rows)
         self._exact_rows = exact_rows
         self._sketch: Sketch | None = None
         self._trained_at = 0  # rows; 0 again when they are renumbered
         self._sketcher: threading.Thread | None = None
+
+    def empty(self) -> Self:
+        return type(self)(self._size, self._segment_rows, self._exact_rows)
 
     def add(self, entries: Entries) -> None:
         super().add(entries)
@@ -48,7 +52,7 @@ class CpuIndex(SegmentedIndex):
         if sketcher := self._sketcher:
             sketcher.join()
 
-    def _empty_segment(self) -> faiss.Index:
+    def _new_segment(self) -> faiss.Index:
         """In fp16 while the index is small. Then in 8 bits, which moves a cosine by about 0.001."""
         small = len(self._segments) * self._segment_rows <= self._exact_rows
         kind = faiss.ScalarQuantizer.QT_fp16 if small else faiss.ScalarQuantizer.QT_8bit_uniform

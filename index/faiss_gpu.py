@@ -30,8 +30,13 @@ class GpuIndex(SegmentedIndex):
         segment_rows: int = SEGMENT_ROWS,
         max_k: int = MAX_K,
     ) -> None:
-        super().__init__(size, new_segment, segment_rows)
-        self._max_k = max_k
+        super().__init__(size, segment_rows)
+        self._make_segment, self._max_k = new_segment, max_k
+
+    def empty(self) -> Self:
+        other = type(self)(self._size, self._make_segment, self._segment_rows, self._max_k)
+        other._lock = self._lock  # they share FAISS's resources, which are for one thread at a time
+        return other
 
     @classmethod
     def on_cuda(cls, size: int) -> Self:
@@ -50,6 +55,9 @@ class GpuIndex(SegmentedIndex):
         except RuntimeError as error:
             raise NoGpuError(f"FAISS can't search on the GPU: {error}") from None
         return cls(size, lambda: faiss.GpuIndexFlatIP(resources, size, config))
+
+    def _new_segment(self) -> faiss.Index:
+        return self._make_segment()
 
     def _search(
         self, segment: faiss.Index, vector: Floats, count: int, wanted: Mask

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, Protocol, Self
 
 import numpy as np
 
@@ -38,6 +38,9 @@ class Index(Protocol):
     engine: str
 
     def __len__(self) -> int: ...
+
+    def empty(self) -> Self:
+        """Another index of the same kind."""
 
     def add(self, entries: Entries) -> None: ...
 

@@ -10,7 +10,7 @@ from index import reranking
 from index.alignment import aligned_scores
 from index.descriptors import Descriptors, Floats, Keys, Mask
 from index.protocol import Filter, Grouping, Index
-from index.verdict import BACKGROUND, Calibration
+from index.verdict import BACKGROUND, LEEWAY, Calibration
 
 SPARE = 40  # crops past `top_k` that their stripes may yet lift into it
 SPARE_GROUPS = 10
@@ -61,7 +61,7 @@ class Searcher:
             jaccard = np.array([shared.get(key, 0) for key in keys.tolist()], np.float32)
             scores = (1 - share) * aligned + share * jaccard
         best = self._fold(np.lexsort((keys, -scores)), keys, group_by)[:top_k]
-        verdicts = self._judge(vector, shortlist.vectors[best], aligned[best])
+        verdicts = self._judge(query, shortlist.vectors[best], aligned[best])
         return Ranking(keys[best], scores[best], verdicts)
 
     def compare(self, a: Descriptors, b: Descriptors) -> tuple[float, bool | None]:
@@ -72,9 +72,8 @@ class Searcher:
         if self.calibration is None:
             return score.item(), None
         nobody = b.vectors[:0]
-        return score.item(), self.calibration.judge(
-            a.vectors[0], b.vectors, score, nobody, 1
-        ).item()
+        doubt = self.calibration.doubts(a.vectors[0], b.vectors, score, nobody, 1)
+        return score.item(), doubt.item() < 1
 
     def _by_cosine(self, vector: Floats, count: int, where: Filter) -> Shortlist:
         return Shortlist(self.index.nearest(vector, count, where), 0, {})
@@ -92,9 +91,14 @@ class Searcher:
         _, firsts = np.unique(self.index.groups(keys[order], group_by), return_index=True)
         return order[np.sort(firsts)]
 
-    def _judge(self, query: Floats, crops: Floats, aligned: Floats) -> Mask | None:
+    def _judge(self, query: Descriptors, crops: Floats, aligned: Floats) -> Mask | None:
         """Against the whole gallery, so that neither filters nor re-ranking change a verdict."""
         if self.calibration is None:
             return None
-        sample = self.index.sample(BACKGROUND)
-        return self.calibration.judge(query, crops, aligned, sample, len(self.index))
+        (vector,), gallery = query.vectors, (self.index.sample(BACKGROUND), len(self.index))
+        doubts = anywhere = self.calibration.doubts(vector, crops, aligned, *gallery)
+        if 1 <= doubts.min(initial=np.inf) < LEEWAY:  # a sure match may have been left out
+            _, nearest = self.fetch(self.index.nearest(vector, SPARE, Filter()))
+            scores = aligned_scores(query, nearest, self.stripe_share)
+            anywhere = self.calibration.doubts(vector, nearest.vectors, scores, *gallery)
+        return doubts < (LEEWAY if (anywhere < 1).any() else 1)

@@ -5,7 +5,7 @@ A FAISS index copies itself whole to grow, so each segment has a bounded size.
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 
@@ -22,8 +22,8 @@ ROUND_ROWS = 1000
 
 
 class SegmentedIndex(ABC):
-    def __init__(self, size: int, new_segment: Callable[[], faiss.Index], segment_rows: int):
-        self._size, self._new_segment, self._segment_rows = size, new_segment, segment_rows
+    def __init__(self, size: int, segment_rows: int) -> None:
+        self._size, self._segment_rows = size, segment_rows
         self._segments: list[faiss.Index] = []  # all full, but for the last
         self._rows = Rows()
         self._samples: dict[int, Floats] = {}
@@ -79,6 +79,9 @@ class SegmentedIndex(ABC):
             if count not in self._samples:
                 self._samples[count] = self._vectors(self._rows.spread(count))
             return self._samples[count]
+
+    @abstractmethod
+    def _new_segment(self) -> faiss.Index: ...
 
     @abstractmethod
     def _search(

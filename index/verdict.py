@@ -11,12 +11,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from index.descriptors import Floats, Mask
+from index.descriptors import Floats, Keys
 
 FALSE_MATCH_RATE = 0.05  # of queries for someone who is not in the gallery
 MARGIN = 6  # a few dozen people hold fewer near twins than a crowd does, so the fit aims lower
 BACKGROUND = 1024  # crops sampled from the gallery
 LOOKALIKE_PERCENTILE = 2
+LEEWAY = 1.1  # of the limit, for the other sightings of someone who is surely in the gallery
 SMALLEST_GALLERY = 100  # a smaller one is judged as strictly as one of this size
 CROPS_A_PERSON = 4  # assumed; fewer means more people in as many crops, and more false matches
 FITTED_CHANCES = (0.002, 0.005, 0.01, 0.02)
@@ -33,15 +34,18 @@ class Calibration:
     ratio: float  # in the smallest gallery, a match's distance is under this share of theirs
     tightening: float  # what the ratio's logarithm loses for each e-fold growth of the gallery
 
-    def judge(
+    def doubts(
         self, query: Floats, crops: Floats, scores: Floats, sample: Floats, size: int
-    ) -> Mask:
-        """Which of (N, D) crops match the (D,) query, in a gallery of `size` with that sample."""
+    ) -> Floats:
+        """Under 1 for each of (N, D) crops that surely shows the (D,) query's person.
+
+        The gallery has `size` crops, and `sample` is drawn from it.
+        """
         limit = self.ratio * max(size / SMALLEST_GALLERY, 1) ** -self.tightening
         ratios = (1 - scores) / np.sqrt(self._lookalike_distances(query[None] @ sample.T))
-        near = ratios < limit  # the crop's own look-alikes, at 1 or less, can only raise its ratio
+        near = ratios < LEEWAY * limit  # a crop's own look-alikes can only raise its ratio
         ratios[near] /= np.sqrt(self._lookalike_distances(crops[near] @ sample.T))
-        return np.asarray(ratios < limit)
+        return np.asarray(ratios / limit)
 
     def _lookalike_distances(self, backgrounds: Floats) -> Floats:
         """Measured in a large gallery, and expected from the calibration in a small one.
@@ -58,7 +62,11 @@ class Calibration:
 
     @classmethod
     def fit(
-        cls, vectors: Floats, labels: NDArray[np.str_], scores: Callable[[int], Floats]
+        cls,
+        vectors: Floats,
+        labels: NDArray[np.str_],
+        scores: Callable[[int], Floats],
+        queries: Keys | None = None,
     ) -> Self:
         """From people that the model has not trained on. `scores(row)` scores all against one.
 
@@ -79,7 +87,7 @@ class Calibration:
         scales = np.sqrt(np.hstack([rough._lookalike_distances(each) for each in backgrounds]))
 
         nearest = []
-        for query in shuffled[:MAX_QUERIES].tolist():
+        for query in (shuffled[:MAX_QUERIES] if queries is None else queries).tolist():
             ratios = (1 - scores(query)) / scales / scales[query]
             crops = np.array([rng.choice(rows, CROPS_A_PERSON) for rows in rows_of])
             nearest.append(np.delete(ratios[crops].min(axis=1), people[query]))
@@ -93,7 +101,9 @@ class Calibration:
 
 def _percentiles(backgrounds: Floats) -> Floats:
     """(2, N): each row's distance to a look-alike, and to a typical stranger."""
-    return np.percentile(1 - backgrounds, [LOOKALIKE_PERCENTILE, 50], axis=1).clip(min=1e-6)
+    ordered = np.sort(1 - backgrounds)  # several times as fast as `np.percentile`
+    last = ordered.shape[1] - 1
+    return ordered[:, [round(last * LOOKALIKE_PERCENTILE / 100), last // 2]].T.clip(min=1e-6)
 
 
 def _shrunk(measured: Floats, expected: Floats | float, count: int, worth: int) -> Floats:

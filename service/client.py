@@ -61,7 +61,7 @@ class Client:
     def query(self, pictures: Sequence[bytes], **fields: Any) -> dict[str, Any]:
         return self._post("/query", pictures, {k: v for k, v in fields.items() if v is not None})
 
-    def call(self, method: str, path: str, **options: Any) -> dict[str, Any]:
+    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
         """Waits out a busy server. `options` are httpx's."""
         try:
             for _ in range(BUSY_RETRIES):
@@ -69,13 +69,18 @@ class Client:
                 if reply.status_code != HTTPStatus.SERVICE_UNAVAILABLE:
                     break
                 time.sleep(1)
-            body: dict[str, Any] = (
-                {} if reply.status_code == HTTPStatus.NO_CONTENT else reply.json()
-            )
         except httpx.HTTPError as error:
             raise ServiceError(
                 f"no answer from {self.url} ({error}). It is safe to run the command again."
             ) from None
+        return reply
+
+    def call(self, method: str, path: str, **options: Any) -> dict[str, Any]:
+        reply = self.send(method, path, **options)
+        try:
+            body: dict[str, Any] = (
+                {} if reply.status_code == HTTPStatus.NO_CONTENT else reply.json()
+            )
         except ValueError:
             raise ServiceError(
                 f"{self.url} answered {reply.status_code}, not as Passerby does"

@@ -57,9 +57,7 @@ class DataFolder:
         """Its database appears whole or not at all. It keeps the owner's key, so clients go on."""
         if not self.database.exists():
             raise ServiceError(f"{self.path} holds no gallery")
-        if target.exists() and (not target.is_dir() or any(target.iterdir())):
-            raise ServiceError(f"{target} is not an empty folder; a backup overwrites nothing")
-        target.mkdir(mode=0o700, parents=True, exist_ok=True)
+        new_private_folder(target)
         with tempfile.TemporaryDirectory(".partial", dir=target) as partial:
             copy = DataFolder(Path(partial))
             copy_database(self.database, copy.database)
@@ -69,6 +67,14 @@ class DataFolder:
         folder = os.open(target, os.O_RDONLY)
         os.fsync(folder)
         os.close(folder)
+
+
+def new_private_folder(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise ServiceError(f"{path} is not an empty folder, and this overwrites nothing")
+    path.mkdir(parents=True, exist_ok=True)
+    if path.stat().st_uid == os.getuid():  # else it is a mounted volume, and its owner decides
+        path.chmod(0o700)
 
 
 def for_owner_only(path: str, flags: int) -> int:

@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from index.faiss_cpu import CpuIndex
 from index.faiss_gpu import GpuIndex, NoGpuError
+from index.lens import Learned
 from index.protocol import Index
 from index.search import Fetch, Searcher
 from index.verdict import Calibration
@@ -25,7 +26,9 @@ class Engine:
     index: Index
     reason: str
 
-    def searcher(self, fetch: Fetch) -> Searcher:
+    def searcher(self, fetch: Fetch, learned: Learned | None = None) -> Searcher:
+        if learned:
+            return Searcher(self.index, fetch, learned.stripe_share, learned.calibration)
         manifest = self.embedder.manifest
         calibration = Calibration(**manifest.calibration) if manifest.calibration else None
         return Searcher(self.index, fetch, manifest.stripe_share, calibration)

@@ -10,7 +10,6 @@ from index.descriptors import Descriptors, Keys
 from index.metrics import Labels, Result, grade
 from index.protocol import Entries, Filter, Index
 from index.search import MAX_TOP_K, Fetch, Searcher
-from model.datasets.changed_cameras import change
 from model.datasets.samples import DISTRACTOR, Sample
 from model.runtime.embedder import Embedder
 from model.runtime.pictures import read_crop
@@ -21,6 +20,7 @@ from service.errors import ServiceError
 CHUNK = 128
 
 Advance = Callable[[int], None]  # told how many more crops or queries are done
+Change = Callable[[Image.Image, Sample], Image.Image]  # what other cameras would have seen
 
 
 def labels_of(samples: Sequence[Sample]) -> Labels:
@@ -31,7 +31,7 @@ def labels_of(samples: Sequence[Sample]) -> Labels:
 class TestSet:
     queries: list[Sample]
     gallery: list[Sample]
-    changed: bool = False  # see `model.datasets.changed_cameras`
+    change: Change | None = None
 
     def __post_init__(self) -> None:
         views: dict[str, set[str]] = {}
@@ -44,18 +44,18 @@ class TestSet:
             )
 
 
-def crop_of(sample: Sample, changed: bool) -> Image.Image:
+def crop_of(sample: Sample, change: Change | None) -> Image.Image:
     crop = read_crop(sample.path)
-    return change(crop, sample) if changed else crop
+    return change(crop, sample) if change else crop
 
 
 def describe(
-    embedder: Embedder, samples: Sequence[Sample], advance: Advance, changed: bool = False
+    embedder: Embedder, samples: Sequence[Sample], advance: Advance, change: Change | None = None
 ) -> Descriptors:
     manifest, parts = embedder.manifest, []
     for start in range(0, len(samples), CHUNK):
         chunk = samples[start : start + CHUNK]
-        crops = (crop_of(sample, changed) for sample in chunk)
+        crops = (crop_of(sample, change) for sample in chunk)
         pixels = [to_pixels(c, manifest.height, manifest.width, manifest.resize) for c in crops]
         outputs = embedder.embed(np.stack(pixels))
         parts.append(Descriptors(outputs.vectors, outputs.stripes))
@@ -101,8 +101,8 @@ def measure(
 ) -> Iterator[Measurement]:
     """Once for each of `modes`: with re-ranking or without."""
     embedder = engine.embedder
-    queries = describe(embedder, test.queries, advance, test.changed)
-    gallery = describe(embedder, test.gallery, advance, test.changed)
+    queries = describe(embedder, test.queries, advance, test.change)
+    gallery = describe(embedder, test.gallery, advance, test.change)
     searcher = engine.searcher(fill(engine.index, gallery))
     for rerank in modes:
         ranked = rankings(searcher, queries, gallery, rerank, advance)

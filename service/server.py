@@ -53,9 +53,11 @@ def serve(settings: ServerSettings) -> None:
             log.warning("This model gives no is_match verdict until `passerby calibrate` sets one")
         gc.freeze()  # or each full collection walks all that was imported
         database = stack.enter_context(closing(Database(folder.database)))
-        gallery = stack.enter_context(closing(Gallery(database, engine, settings.retention)))
+        gallery = stack.enter_context(
+            closing(Gallery(database, engine, settings.retention, settings.correct_cameras))
+        )
         trail = stack.enter_context(closing(Trail(database)))
-        log.info("Gallery of %s crops in %s", f"{len(engine.index):,}", folder.path)
+        log.info("Gallery of %s crops in %s", f"{len(gallery.finder):,}", folder.path)
         if settings.retention:
             log.info("Crops are deleted once they are %s old", settings.retention)
         log.info("API key in %s", "PASSERBY_API_KEY" if settings.api_key else folder.key_file)

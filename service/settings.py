@@ -56,6 +56,7 @@ class ServerSettings(Settings):
     device: Annotated[Device, BeforeValidator(str.lower)] = "auto"
     threads: int | None = Field(None, ge=1)
     retention: Annotated[timedelta, BeforeValidator(_an_age)] | None = None
+    correct_cameras: bool = True
     log_format: Annotated[Literal["json", "text"], BeforeValidator(str.lower)] = Field(
         default_factory=lambda: "text" if sys.stderr.isatty() else "json"
     )

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 from model.runtime.cpu import CpuEmbedder
 from model.runtime.model_file import BUNDLED, read_model_file
@@ -17,6 +18,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("quick")
+
+threadpool_limits(1, user_api="blas")  # as when serving
 
 MARKET = os.environ.get("PASSERBY_MARKET1501")
 

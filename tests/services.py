@@ -34,7 +34,7 @@ def run_sql(path, statement):
         return connection.execute(statement).fetchall()
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=30):
     """For what a thread does in the background. The time allowed is no measure of speed."""
     deadline = time.monotonic() + seconds
     while not condition():

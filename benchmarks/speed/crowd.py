@@ -73,7 +73,7 @@ class Crowd:
                 real = entries.keys % len(images)
                 new = [
                     # Ids and digests that rise are quick to insert, and still span their range.
-                    _crop((key * 2**256 // count).to_bytes(32), camera, time, images[row])
+                    stand_in((key * 2**256 // count).to_bytes(32), camera, time, images[row])
                     for key, time, row, camera in zip(
                         *(column.tolist() for column in (entries.keys, entries.times, real)),
                         entries.cameras,
@@ -84,13 +84,15 @@ class Crowd:
         partial.rename(folder)
 
 
-def _crop(digest: bytes, camera: str | None, time: int, image: StoredImage) -> NewCrop:
+def stand_in(
+    digest: bytes, camera: str | None, time: int, image: StoredImage, label: str | None = None
+) -> NewCrop:
     record = Record(
         id=digest[:16].hex(),
         camera_id=camera,
         timestamp=from_microseconds(time),
         track_id=None,
-        label=None,
+        label=label,
         metadata={},
     )
     return NewCrop(record, digest, image)

@@ -1,5 +1,6 @@
 """A very large gallery: the index against exact search, then the whole server."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
 from itertools import cycle
@@ -56,8 +57,9 @@ def searches(bench: Bench) -> Table:
         faiss.omp_set_num_threads(usable_cores())  # our index sets it to 1
         exact_ms.append(1000 * seconds(exact.search, present[row : row + 1], 10))
         for name, (queries, where, _) in cases.items():
-            times[name].append(1000 * seconds(index.nearest, queries[row], SHORTLIST, where))
+            start = time.perf_counter()
             found[name].append(index.nearest(queries[row], SHORTLIST, where)[:10])
+            times[name].append(1000 * (time.perf_counter() - start))
 
     table = [_row("Exact fp32", exact_ms, exact_ms, 1)]
     for name, (queries, _, passing) in cases.items():

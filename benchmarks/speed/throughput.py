@@ -1,6 +1,7 @@
 """Crops a second: the service, against the bare network and against its rivals."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from importlib.util import find_spec
@@ -34,8 +35,11 @@ def measure(bench: Bench) -> Iterator[Table]:
         return count / seconds(ingest, client, bench.new_crops(count), **how)
 
     def with_decoding(peer: Embedder) -> float:
-        files = bench.queries[:128]
-        return len(files) / seconds(lambda: peer.embed(decoded(files, peer.manifest)))
+        """Which overlaps its inference, as ours does."""
+        parts = [bench.queries[start : start + 32] for start in range(0, 192, 32)]
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            batches = partial(pool.map, partial(decoded, model=peer.manifest), parts)
+            return 192 / seconds(lambda: list(map(peer.embed, batches())))
 
     with ExitStack() as stack:
         client = stack.enter_context(bench.serve(0)).client

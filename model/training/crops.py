@@ -37,12 +37,5 @@ def load_crops(samples: list[Sample], height: int, width: int) -> Crops:
     )
 
 
-def number_views(samples: list[Sample]) -> tuple[Tensor, Tensor]:
-    """Each sample's view, which is its person on its camera, and each view's person."""
-    pairs = _numbered([s.person for s in samples]), _numbered([s.view for s in samples])
-    distinct, views = torch.stack(pairs, dim=1).unique(dim=0, return_inverse=True)
-    return views, distinct[:, 0]
-
-
 def _numbered(names: list[str]) -> Tensor:
     return torch.from_numpy(np.unique(names, return_inverse=True)[1])

@@ -9,7 +9,6 @@ from model.network.boxes import overlap
 from model.network.regions import Proposals
 from model.network.stripes import aligned_distance
 from model.network.three_branch import Features, ThreeBranchNetwork
-from model.training.prototypes import Prototypes
 from model.training.recipe import Loss
 
 POSITIVE_OVERLAP = 0.5
@@ -51,25 +50,19 @@ def proposal_loss(proposals: Proposals, truth: Tensor) -> Tensor:
 class Objective(nn.Module):
     """The loss's terms, and the three classifiers that exist only for it."""
 
-    owners: Tensor
-
-    def __init__(self, network: ThreeBranchNetwork, owners: Tensor, settings: Loss) -> None:
-        """A view is one person on one camera, and `owners` gives each view's person."""
+    def __init__(self, network: ThreeBranchNetwork, people: int, settings: Loss) -> None:
         super().__init__()
         self.settings = settings
-        self.register_buffer("owners", owners, persistent=False)
-        shape, people = network.architecture, int(owners.max()) + 1
+        shape = network.architecture
         self.whole = nn.Linear(network.backbone.channels, people, bias=False)
         self.stripes = nn.Linear(STRIPES * shape.stripe_channels, people, bias=False)
         self.regions = nn.Linear(shape.region_channels, people, bias=False)
         for weight in self.parameters():
             nn.init.normal_(weight, std=0.001)
-        if settings.prototypes:
-            self.prototypes = Prototypes(len(owners), network.backbone.channels)
 
-    def forward(self, features: Features, views: Tensor, boxes: Tensor) -> dict[str, Tensor]:
+    def forward(self, features: Features, people: Tensor, boxes: Tensor) -> dict[str, Tensor]:
         """The weighted terms, by name. Their sum is the loss."""
-        settings, people = self.settings, self.owners[views]
+        settings = self.settings
         whole = settings.radius * F.normalize(features.whole) if settings.radius else features.whole
         distances = pairwise_distances(whole)
         rows = torch.arange(len(people), device=people.device)
@@ -83,7 +76,7 @@ class Objective(nn.Module):
             pairs = aligned_distance(stripes, stripes[torch.stack([positive, negative])])
             return triplet(pairs[0], pairs[1], settings.margin)
 
-        terms = {
+        return {
             "identity": identity(self.whole(features.whole_neck)),
             "triplet": triplet(
                 distances[rows, positive], distances[rows, negative], settings.margin
@@ -95,7 +88,3 @@ class Objective(nn.Module):
             * (identity(self.regions(features.region_neck)) + aligned(features.regions.stripes)),
             "proposals": bool(settings.regions) * proposal_loss(features.regions.proposals, boxes),
         }
-        if settings.prototypes:
-            loss = self.prototypes(features.whole_neck, views, self.owners)
-            terms["prototypes"] = settings.prototypes * loss
-        return terms

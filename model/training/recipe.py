@@ -42,7 +42,6 @@ class Loss:
     intra_class: float = 0.01
     stripes: float = 1.0
     regions: float = 1.0
-    prototypes: float = 0.0
 
 
 @dataclass(frozen=True)

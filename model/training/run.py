@@ -18,7 +18,7 @@ from model.network.dinov2 import Dinov2
 from model.network.three_branch import ThreeBranchNetwork
 from model.training.augmentation import augment
 from model.training.checkpoint import FILE_NAME, Checkpoint, History, load_checkpoint
-from model.training.crops import load_crops, number_views
+from model.training.crops import load_crops
 from model.training.finishing import finish
 from model.training.hardware import mixed_precision, resident
 from model.training.losses import Objective
@@ -71,8 +71,7 @@ class Run:
         torch.manual_seed(recipe.seed)
         self.network = ThreeBranchNetwork(recipe.network)
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.views, owners = number_views(training)
-        self.objective = Objective(self.network, owners, recipe.loss).to(device)
+        self.objective = Objective(self.network, people, recipe.loss).to(device)
         self.optimizer = make_optimizer(self.network, self.objective, recipe.schedule)
         self.precision = mixed_precision(device)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == torch.float16)
@@ -143,7 +142,9 @@ class Run:
         self.network.train()
         with torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
             features = self.shards.forward(pixels) if self.shards else self.network(pixels)
-        terms: dict[str, Tensor] = self.objective(features, self.views[rows].to(self.device), boxes)
+        terms: dict[str, Tensor] = self.objective(
+            features, self.crops.people[rows].to(self.device), boxes
+        )
         values = torch.stack(list(terms.values()))
 
         for group in self.optimizer.param_groups:

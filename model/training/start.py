@@ -43,7 +43,7 @@ def load_classifiers(objective: nn.Module, start: str, data: dict[str, Any]) -> 
         return
     earlier = load_checkpoint(Path(start))
     if all(earlier.history.data[key] == data[key] for key in ("digest", "people")):
-        objective.load_state_dict(earlier.objective, strict=False)  # either may lack prototypes
+        objective.load_state_dict(earlier.objective)
 
 
 def _download(repository: str) -> Path:

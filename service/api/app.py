@@ -25,7 +25,7 @@ def create_app(gallery: Gallery, keyring: Keyring, trail: Trail) -> FastAPI:
         redoc_url=None,
     )
     app.state.backend = Backend(gallery, keyring, trail)
-    metrics.GALLERY_CROPS.set_function(lambda: len(gallery.engine.index))
+    metrics.GALLERY_CROPS.set_function(lambda: len(gallery.finder))
     for router in (search.router, ingest.router, admin.router, admin.monitoring, public.router):
         app.include_router(router)
     app.mount(WEB, StaticFiles(directory=public.PAGES))

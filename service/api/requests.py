@@ -1,5 +1,6 @@
 """What each call takes."""
 
+from dataclasses import replace
 from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, FiniteFloat, model_validator
@@ -117,6 +118,10 @@ class Chosen(Filters):
 
 class Listing(Chosen, Paged):
     newest_first: bool = Field(False, description="Start from the crop that was added last.")
+    labelled: bool = Field(False, description="Only crops that have a label.")
+
+    def selection(self) -> Selection:
+        return replace(super().selection(), labelled=self.labelled)
 
 
 class Deletion(Chosen):
@@ -179,6 +184,7 @@ class ExplainForm(Shown):
 
 
 class QueryForm(Filters, Shown):
+    camera_id: Text | None = Field(None, description="The camera that took `image`. Not a filter.")
     top_k: int = Field(10, ge=1, le=MAX_TOP_K, description="The most matches to return.")
     rerank: bool = Field(False, description="Use the matches' own neighbours to order them.")
     min_score: FiniteFloat | None = Field(None, description="Leave out matches that score less.")
@@ -188,5 +194,11 @@ class QueryForm(Filters, Shown):
 
     def query(self) -> Query:
         return Query(
-            self.person(), self.where(), self.top_k, self.rerank, self.min_score, self.group_by
+            self.person(),
+            self.camera_id,
+            self.where(),
+            self.top_k,
+            self.rerank,
+            self.min_score,
+            self.group_by,
         )

@@ -1,11 +1,12 @@
 """`passerby evaluate`"""
 
+import os
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from service.cli.terminal import (
     Device,
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
 
 def evaluate(
     data: Annotated[Path, Argument(help="A data set's folder, or a CSV of path, person, camera.")],
+    second: Annotated[
+        Path | None,
+        Argument(help="With it, both are one camera's features (.mat, .npy, .npz) or tracks."),
+    ] = None,
     models: Annotated[
         list[Path] | None,
         Option(
@@ -39,11 +44,55 @@ def evaluate(
     report: Annotated[
         Path | None, Option(dir_okay=False, help="Write an HTML report, with crops in it, here.")
     ] = None,
+    splits: Annotated[
+        str | None, Option(metavar="FILE", help="Two cameras: `ls_set`. [default: 10 at random]")
+    ] = None,
+    cap: Annotated[int, Option(min=1, help="Two cameras: the most samples of a person.")] = 10,
+    single_shot: Annotated[
+        bool, Option("--single-shot", help="Two cameras: one sample of each in the gallery.")
+    ] = False,
+    plot: Annotated[
+        Path | None, Option(dir_okay=False, help="Two cameras: draw CMC in this .png or .svg.")
+    ] = None,
     device: DeviceOption = Device.auto,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure CMC, mAP and mINP on a test set, through the code that serves queries."""
+    """Measure a model on a test set, through the code that serves queries.
+
+    Given two cameras' features or tracks instead, measure top-push against Euclidean distance.
+    """
+    from model.datasets.tracks import camera_folders
+
+    # PRID 2011's and iLIDS-VID's layouts, by camera and then person, can mean nothing else.
+    if cameras := (data, second) if second else camera_folders(data):
+        from service.cli.two_cameras import evaluate_two_cameras
+
+        if rerank or changed or report or (models and not os.environ.get("PASSERBY_MODEL")):
+            raise BadParameter(
+                "two cameras take no --model, --rerank, --changed-cameras or --report"
+            )
+        if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise BadParameter("its name must end in .png, .svg or .pdf", param_hint="--plot")
+        evaluate_two_cameras(cameras, splits, cap, single_shot, plot, as_json)
+    elif splits or single_shot or plot or data.suffix.lower() in (".mat", ".npy", ".npz"):
+        raise BadParameter("that needs two cameras: give the features or tracks of each")
+    else:
+        _evaluate_models(
+            data, models or [Path("bundled")], rerank, changed, report, device, as_json
+        )
+
+
+def _evaluate_models(
+    data: Path,
+    models: list[Path],
+    rerank: bool,
+    changed: bool,
+    report: Path | None,
+    device: Device,
+    as_json: bool,
+) -> None:
     from index.metrics import summarize
+    from model.datasets.changed_cameras import change
     from model.datasets.holdout import trained_people
     from model.datasets.layouts import read_test_set
     from service.evaluation import TestSet, measure
@@ -52,8 +101,8 @@ def evaluate(
         from service.report.page import write_report
 
         report.parent.mkdir(parents=True, exist_ok=True)
-    test = TestSet(*read_test_set(data), changed)
-    engines = [_engine(model, device) for model in models or [Path("bundled")]]
+    test = TestSet(*read_test_set(data), change if changed else None)
+    engines = [_engine(model, device) for model in models]
     err.print(f"{len(test.queries):,} queries, {len(test.gallery):,} crops in the gallery")
     for manifest in (engine.embedder.manifest for engine in engines):
         if seen := trained_people(test.gallery + test.queries, manifest.fingerprints):

@@ -65,7 +65,7 @@ def ingest(
 
     source = FolderSource(root, fields, FIELD_OF[subfolders] if subfolders else None)
     items = []
-    with closing(_connect(url)) as client, progress_bar() as bar:
+    with closing(connect(url)) as client, progress_bar() as bar:
         for path, outcome in bar.track(
             source.send(client, pictures), len(pictures), description="Adding"
         ):
@@ -91,6 +91,7 @@ def query(
     top_k: Annotated[int, Option(help="The most matches to show.")] = 10,
     rerank: Annotated[bool, Option("--rerank", help="Order matches by shared neighbours.")] = False,
     box: Annotated[str | None, Option(help="x1,y1,x2,y2, if the picture is a whole frame.")] = None,
+    camera_id: Annotated[str | None, Option(help="The camera that took the pictures.")] = None,
     camera: Cameras = None,
     exclude_camera: Cameras = None,
     since: Time = None,
@@ -104,13 +105,14 @@ def query(
     as_json: JsonOption = False,
 ) -> None:
     """Find a person's sightings in the gallery, best first."""
-    with closing(_connect(url)) as client:
+    with closing(connect(url)) as client:
         found = client.query(
             [image.read_bytes() for image in images or []],
             gallery_id=gallery_id,
             top_k=top_k,
             rerank=rerank,
             box=box,
+            camera_id=camera_id,
             camera=camera,
             exclude_camera=exclude_camera,
             since=since,
@@ -140,7 +142,7 @@ def query(
         print_table(rows)
 
 
-def _connect(url: str | None) -> "Client":
+def connect(url: str | None) -> "Client":
     from service.client import Client
     from service.settings import ClientSettings
 

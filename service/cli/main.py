@@ -5,17 +5,19 @@ import sys
 import typer
 
 from model.errors import ModelError
-from service.cli import backup, doctor, evaluate, gallery, keys, models, serve, train
+from service.cli import adapt, backup, doctor, evaluate, gallery, keys, models, serve, train
 from service.cli.terminal import err, printable
 from service.errors import ServiceError
 
 SERVING = 'serving needs an extra: pip install ".[cpu]", or ".[gpu]" for CUDA, in a checkout'
 TRAINING = 'training and exporting need an extra: pip install ".[cpu,train]" in a checkout'
-REPORT = 'the report needs an extra: pip install ".[report]" in a checkout'
+REPORT = 'reports and plots need an extra: pip install ".[report]" in a checkout'
+TRACKS = 'features from frames need an extra: pip install ".[tracks]" in a checkout'
 EXTRAS = (
     dict.fromkeys(("onnxruntime", "faiss"), SERVING)
     | dict.fromkeys(("torch", "onnxscript", "safetensors", "huggingface_hub"), TRAINING)
     | dict.fromkeys(("jinja2", "matplotlib"), REPORT)
+    | {"skimage": TRACKS}
 )
 
 app = typer.Typer(
@@ -29,6 +31,8 @@ for command in (
     serve.serve,
     gallery.ingest,
     gallery.query,
+    adapt.adapt,
+    adapt.training_set,
     backup.backup,
     train.train,
     train.export,
@@ -45,9 +49,9 @@ def main() -> None:
     try:
         app(prog_name="passerby")
     except ModuleNotFoundError as error:
-        if error.name not in EXTRAS:
+        if (name := (error.name or "").partition(".")[0]) not in EXTRAS:
             raise
-        _fail(f"{error.name} is not installed; {EXTRAS[error.name]}")
+        _fail(f"{name} is not installed; {EXTRAS[name]}")
     except (ModelError, ServiceError, OSError) as error:
         _fail(error)
 

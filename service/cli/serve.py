@@ -19,6 +19,9 @@ def serve(
         str | None,
         Option(metavar="AGE", help="Delete crops this old, such as 30d. [default: never]"),
     ] = None,
+    correct_cameras: Annotated[
+        bool | None, Option(help="Take each camera's mean off its vectors. [default: on]")
+    ] = None,
     log_format: Annotated[
         str | None, Option(metavar="json|text", help="[default: text on a terminal, else json]")
     ] = None,
@@ -36,6 +39,7 @@ def serve(
         device=device,
         threads=threads,
         retention=retention,
+        correct_cameras=correct_cameras,
         log_format=log_format,
     )
     start_logging(settings.log_format == "json")

@@ -7,9 +7,10 @@ from service.errors import RefusalError
 from service.store.store import Store
 
 
-def check_cameras(where: Filter, store: Store) -> None:
+def check_cameras(where: Filter, store: Store, camera_id: str | None = None) -> None:
     """A camera with no crops yet is fine. One in another letter case, or a list of them, is not."""
     asked = {"camera": where.cameras, "exclude_camera": where.excluded_cameras}
+    asked["camera_id"] = frozenset([camera_id] if camera_id else [])
     unknown = [
         (field, n) for field, names in asked.items() for n in names if not store.has_camera(n)
     ]

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from index.descriptors import Descriptors
+from index.lens import Lens
 from index.protocol import Filter, Grouping
 from index.search import Ranking
 from model.runtime.embedder import Outputs
@@ -22,10 +23,12 @@ from service.access import Caller
 from service.batcher import Batcher, descriptors_of, gathered
 from service.engine import Engine
 from service.errors import RefusalError
+from service.gallery.adapter import Adapter, Report, saved_lens
 from service.gallery.cameras import check_cameras
+from service.gallery.corrector import Corrector
 from service.gallery.describer import NO_DESCRIPTOR, Describer
 from service.gallery.explanation import Explanation
-from service.gallery.follower import Follower
+from service.gallery.finder import Finder
 from service.gallery.intake import Intake, Ready, Upload
 from service.gallery.janitor import Janitor
 from service.gallery.renewal import Renewal
@@ -34,6 +37,7 @@ from service.store.audit import Entry
 from service.store.change_log import ChangeLog
 from service.store.database import Database
 from service.store.selection import Selection
+from service.store.site import Site
 from service.store.store import NewCrop, Store
 
 DECODED_AT_ONCE = 32  # crops that go to the network while the rest of their request is decoded
@@ -49,6 +53,7 @@ class Person:
 @dataclass(frozen=True)
 class Query:
     person: Person
+    camera_id: str | None  # that took the person's pictures
     where: Filter
     top_k: int
     rerank: bool
@@ -70,28 +75,37 @@ class Timings(dict[str, float]):
 
 class Gallery:
     def __init__(
-        self, database: Database, engine: Engine, retention: timedelta | None = None
+        self,
+        database: Database,
+        engine: Engine,
+        retention: timedelta | None = None,
+        correct_cameras: bool = True,
     ) -> None:
         self.engine = engine
         self.manifest = manifest = engine.embedder.manifest
         self.store = store = Store(database, manifest)
-        self._log = ChangeLog(database, manifest)
-        self.follower = Follower(self._log, engine.index)
-        self._searcher = engine.searcher(store.descriptors)
         self._intake, self._batcher = Intake(manifest), Batcher(engine.embedder)
         self.describer = Describer(self._intake, self._batcher)
 
-        outdated = store.count(Selection()) - len(engine.index)
-        self.janitor = Janitor(database, store, retention, self.follower.catch_up, self._trim_log)
+        site = Site(database, manifest.id)
+        corrector = Corrector(site, store) if correct_cameras else None
+        lens = saved_lens(site, corrector)
+        self.finder = finder = Finder(engine, store, ChangeLog(database, manifest), lens)
+        self.adapter = Adapter(site, store, finder, corrector, manifest.stripe_share)
+
+        outdated = store.count(Selection()) - len(finder)
+        self.janitor = Janitor(database, store, finder, retention)
         self.renewal = Renewal(store, outdated, self.describer.describe_stored, self._renewed)
+        if not outdated:
+            self.adapter.notice(len(finder))
 
     def close(self) -> None:
-        for part in (self.renewal, self.janitor, self._batcher):
+        for part in (self.renewal, self.adapter, self.janitor, self._batcher):
             part.close()
 
     def check_ready(self) -> None:
         self.renewal.check_done()
-        self.follower.catch_up()
+        self.finder.catch_up()
 
     def add(self, uploads: Sequence[Upload | RefusalError]) -> list[Outcome | RefusalError]:
         """One result for each upload. Created crops are on disk and searchable on return."""
@@ -117,7 +131,9 @@ class Gallery:
             with metrics.STAGE_SECONDS.labels("store").time():
                 stored = self.store.add([new[place] for place in places], described[finite])
             results |= zip(places, stored, strict=True)
-        self.follower.catch_up()
+        self.finder.catch_up()
+        if not self.renewal.progress:
+            self.adapter.notice(len(new))
         return [results[place] for place in range(len(uploads))]
 
     def delete(self, selection: Selection, by: Caller, asked: dict[str, Any]) -> int:
@@ -134,6 +150,10 @@ class Gallery:
 
         return self.store.label(ids, label, whole_tracks, witness)
 
+    def adapt(self, by: Caller) -> Report:
+        self.renewal.check_done()
+        return self.adapter.learn(by)
+
     def page(
         self, selection: Selection, cursor: int, limit: int, newest_first: bool
     ) -> tuple[list[Record], int | None]:
@@ -142,13 +162,13 @@ class Gallery:
 
     def query(self, query: Query) -> tuple[list[Match], Timings]:
         self.renewal.check_done()
-        check_cameras(query.where, self.store)
-        timings = Timings()
+        check_cameras(query.where, self.store, query.camera_id)
+        timings, view = Timings(), self.finder.view
         with timings.stage("total"):
             with timings.stage("embed"):
-                person = self._describe(query.person)
+                person = self._describe(query, view.lens)
             with timings.stage("search"):
-                ranking = self._searcher.search(
+                ranking = view.searcher.search(
                     person, query.top_k, query.where, query.rerank, query.group_by
                 )
             with timings.stage("records"):
@@ -166,14 +186,19 @@ class Gallery:
         outputs = self.describer.outputs(pictures, urgent=True)
         return Explanation.of(self._compare(descriptors_of(outputs)), outputs)
 
-    def _describe(self, person: Person) -> Descriptors:
-        parts = [self.store.descriptor(crop_id) for crop_id in person.gallery_ids]
+    def _describe(self, query: Query, lens: Lens) -> Descriptors:
+        person = query.person
+        stored = map(self.store.descriptor, person.gallery_ids)
+        parts = [lens.apply(each.described, each.cameras) for each in stored]
         if person.files:
-            parts.append(self.describer.describe(person.files, person.box, urgent=True))
+            described = self.describer.describe(person.files, person.box, urgent=True)
+            parts.append(lens.apply(described, [query.camera_id] * len(described)))
         return Descriptors.concatenate(parts)
 
     def _compare(self, pair: Descriptors) -> Comparison:
-        score, is_match = self._searcher.compare(pair[:1], pair[1:])
+        view = self.finder.view
+        pair = view.lens.apply(pair, [None, None])
+        score, is_match = view.searcher.compare(pair[:1], pair[1:])
         return Comparison(score=round(score, 6), is_match=is_match, model=self.manifest.title)
 
     def _matches(self, ranking: Ranking, query: Query) -> list[Match]:
@@ -191,9 +216,8 @@ class Gallery:
                 )
         return matches
 
-    def _renewed(self) -> None:
-        self.follower.catch_up()
+    def _renewed(self, done: bool) -> None:
+        self.finder.catch_up()
         self.janitor.wake()
-
-    def _trim_log(self) -> None:
-        self._log.forget(self.follower.position)
+        if done:
+            self.adapter.notice(len(self.finder))

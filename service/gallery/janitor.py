@@ -1,7 +1,6 @@
 """Deleting crops, on request and by age, and clearing what the files still hold of them."""
 
 import time
-from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -9,6 +8,7 @@ from index.protocol import Filter
 from service import metrics
 from service.access import SERVER, Caller
 from service.chores import Chore
+from service.gallery.finder import Finder
 from service.records import MICROSECOND, from_microseconds
 from service.store.audit import Entry
 from service.store.database import Database
@@ -22,15 +22,10 @@ EXPIRY_SECONDS = 4
 
 class Janitor:
     def __init__(
-        self,
-        database: Database,
-        store: Store,
-        retention: timedelta | None,
-        catch_up: Callable[[], None],
-        trim_log: Callable[[], None],
+        self, database: Database, store: Store, finder: Finder, retention: timedelta | None
     ) -> None:
-        self._database, self._store, self.retention = database, store, retention
-        self._catch_up, self._trim_log = catch_up, trim_log
+        self._database, self._store, self._finder = database, store, finder
+        self.retention = retention
         self._chores = [Chore("sweep", self._sweep, delay=SWEEP_DELAY)]
         if retention:
             self._chores.insert(0, Chore("expiry", self._expire, every=EXPIRY_SECONDS))
@@ -66,11 +61,11 @@ class Janitor:
     def _delete_some(self, selection: Selection, witness: Witness) -> int:
         if count := self._store.delete(selection, AT_ONCE, witness):
             self._chores[-1].wake()
-            self._catch_up()
+            self._finder.catch_up()
             metrics.CROPS.labels("deleted").inc(count)
         return count
 
     def _sweep(self) -> bool:
         emptied = self._database.empty_journal()  # first, as it takes no room on a full disk
-        self._trim_log()
+        self._finder.trim_log()
         return not emptied

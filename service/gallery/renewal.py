@@ -31,8 +31,9 @@ class Renewal:
         store: Store,
         outdated: int,
         embed: Callable[[Sequence[bytes]], Descriptors],
-        stored: Callable[[], None],
+        stored: Callable[[bool], None],
     ) -> None:
+        """`stored` is called after each transaction, and told whether all is done."""
         self._store, self._embed, self._stored = store, embed, stored
         self.progress = Progress(done=0, total=outdated) if outdated else None
         self._after, self._reported = 0, -float("inf")
@@ -63,7 +64,7 @@ class Renewal:
             self._store.renew(pictures, self._embed([each.data for each in pictures.values()]))
             self._after = max(pictures)
             progress.done += len(pictures)
-        self._stored()
+        self._stored(not pictures)
         if not pictures:
             self.progress = None
             log.info("All crops are embedded again")

@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
-from matplotlib.figure import Figure
 
 from index.metrics import by_camera_pair, summarize
 from model.datasets.samples import Sample
 from service.data_folder import for_owner_only
 from service.evaluation import Measurement, TestSet, crop_of, labels_of
+from service.report.curves import draw_cmc
 
-CURVE_RANKS = 20
 STRIPS = 25
 MAX_CAMERAS = 24  # past that, a table of pairs can't be read
 
@@ -55,20 +54,12 @@ def _section(measurement: Measurement, test: TestSet) -> dict[str, Any]:
 
 def _tile(sample: Sample, test: TestSet) -> dict[str, Any]:
     file = io.BytesIO()
-    crop_of(sample, test.changed).resize((64, 128)).save(file, "JPEG", quality=85, comment="")
+    crop_of(sample, test.change).resize((64, 128)).save(file, "JPEG", quality=85, comment="")
     return {"sample": sample, "source": _data_url("image/jpeg", file)}
 
 
 def _curves(measured: Sequence[Measurement]) -> str:
-    figure = Figure(figsize=(7.5, 4), layout="constrained")
-    axes = figure.subplots()
-    ranks = range(1, CURVE_RANKS + 1)
-    lines = [axes.plot(ranks, summarize(m.results).cmc[:CURVE_RANKS], ".-")[0] for m in measured]
-    axes.set(
-        xlabel="Rank", ylabel="Queries with a true match by then (%)", xticks=[1, 5, 10, 15, 20]
-    )
-    axes.grid(alpha=0.3)
-    axes.legend(lines, [m.name.replace("$", r"\$") for m in measured], loc="lower right")
+    figure = draw_cmc([(m.name, summarize(m.results).cmc) for m in measured])
     file = io.BytesIO()
     figure.savefig(file, format="svg")
     return _data_url("image/svg+xml", file)

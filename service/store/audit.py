@@ -30,6 +30,8 @@ Action = Literal[
     "label",
     "delete",
     "expire",
+    "adapt",
+    "drop_metric",
     "read_audit",
     "create_key",
     "revoke_key",
@@ -45,7 +47,7 @@ class Entry(BaseModel):
     details: dict[str, Any]
 
     @classmethod
-    def of(cls, by: Caller, action: Action, **details: Any) -> Self:
+    def of(cls, by: Caller, action: Action, /, **details: Any) -> Self:
         return cls(
             time=datetime.now(UTC),
             who=by.name,

@@ -18,7 +18,16 @@ CHUNK = 512  # rows read at once; more outgrow the cache
 
 DESCRIBED = (descriptors.c.key == crops.c.key) & (descriptors.c.model == sa.bindparam("model"))
 ENTRY = (*crops.c["camera_id", "time", "track_id"], descriptors.c.vector)
-EVERYTHING = sa.select(crops.c.key, *ENTRY).join(descriptors, DESCRIBED).order_by(crops.c.key)
+STRETCH = (
+    sa.select(crops.c.key, *ENTRY)
+    .join(descriptors, DESCRIBED)
+    .where(crops.c.key > sa.bindparam("after"), crops.c.key <= sa.bindparam("last"))
+    .order_by(crops.c.key)
+    .limit(CHUNK)
+)
+ENDS = sa.select(
+    *(sa.select(sa.func.max(end)).scalar_subquery() for end in (changes.c.position, crops.c.key))
+)
 CHANGES = (
     sa.select(changes.c.key, *ENTRY, changes.c.position)
     .outerjoin(crops, crops.c.key == changes.c.key)
@@ -42,12 +51,15 @@ class ChangeLog:
         self._database, self._manifest = database, manifest
 
     def everything(self) -> Iterator[Changes]:
-        """The whole gallery, as one snapshot sees it."""
-        with self._database.engine.connect() as connection:
-            position = connection.scalar(sa.select(sa.func.max(changes.c.position))) or 0
-            found = connection.execute(EVERYTHING, {"model": self._manifest.id})
-            for rows in found.partitions(CHUNK):
-                yield Changes(position, self._entries(rows), np.empty(0, np.int64))
+        """The whole gallery, less some of what the log from that position on will remove.
+
+        It is read a stretch at a time, as a long read would keep deleted crops in the journal.
+        """
+        position, last = self._database.row(ENDS)
+        after, model = 0, self._manifest.id
+        while rows := self._database.rows(STRETCH, after=after, last=last, model=model):
+            yield Changes(position or 0, self._entries(rows), np.empty(0, np.int64))
+            after = rows[-1].key
 
     def after(self, position: int) -> Iterator[Changes]:
         """A crop that was both added and deleted since `position` shows as removed only."""

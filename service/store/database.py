@@ -49,6 +49,9 @@ class Database:
         with self.engine.connect() as connection:
             return connection.execute(statement, parameters).all()
 
+    def row(self, statement: sa.Executable) -> Sequence[Any]:
+        return self.rows(statement)[0]
+
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
         """What it wrote is on disk when the context ends."""

@@ -70,3 +70,12 @@ audit = sa.Table(
     sa.Column("details", sa.JSON, nullable=False),
     sqlite_autoincrement=True,
 )
+
+site = sa.Table(
+    "site",
+    tables,
+    sa.Column("name", sa.Text, primary_key=True),  # metric, or cameras
+    sa.Column("model", sa.Text, nullable=False),  # whose vectors it is for
+    sa.Column("facts", sa.JSON, nullable=False),
+    sa.Column("arrays", sa.LargeBinary, nullable=False),  # an .npz file
+)

@@ -17,6 +17,7 @@ class Selection:
     ids: frozenset[str] = frozenset()
     label: str | None = None
     track_id: str | None = None
+    labelled: bool = False
 
     def conditions(self) -> Iterator[sa.ColumnElement[bool]]:
         where = self.where
@@ -32,6 +33,8 @@ class Selection:
             yield crops.c.id.in_(self.ids)
         if self.label is not None:
             yield crops.c.label == self.label
+        if self.labelled:
+            yield crops.c.label.is_not(None)
         if self.track_id is not None:
             yield crops.c.track_id == self.track_id
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -21,7 +21,7 @@ from service.store.selection import Selection, in_track
 
 # Building a statement takes longer than running it, so those of every request are built once.
 RECORDS = crops.select().where(crops.c.key.in_(sa.bindparam("keys")))
-DESCRIBED = sa.select(crops.c.key, *descriptors.c["vector", "stripes"]).join(
+DESCRIBED = sa.select(*crops.c["key", "camera_id"], *descriptors.c["vector", "stripes"]).join(
     descriptors, (descriptors.c.key == crops.c.key) & (descriptors.c.model == sa.bindparam("model"))
 )
 DESCRIPTORS = DESCRIBED.where(crops.c.key.in_(sa.bindparam("keys")))
@@ -46,6 +46,12 @@ class NewCrop:
     record: Record
     digest: bytes
     image: StoredImage
+
+
+class Stored(NamedTuple):
+    keys: Keys
+    described: Descriptors
+    cameras: Sequence[str | None]
 
 
 class Store:
@@ -121,25 +127,24 @@ class Store:
         row = self._of_crop(IMAGES, crop_id)
         return StoredImage(row.media_type, row.data)
 
-    def descriptor(self, crop_id: str) -> Descriptors:
+    def descriptor(self, crop_id: str) -> Stored:
         return self._descriptors([self._of_crop(DESCRIBED, crop_id, model=self._manifest.id)])
 
     def records(self, keys: Keys) -> dict[int, Record]:
         return {row.key: _record(row) for row in self._rows(RECORDS, keys=keys.tolist())}
 
-    def descriptors(self, keys: Keys) -> tuple[Keys, Descriptors]:
+    def descriptors(self, keys: Keys) -> Stored:
         """Those of `keys` that are still stored, in the same order."""
         rows = self._rows(DESCRIPTORS, keys=keys.tolist(), model=self._manifest.id)
         found = {row[0]: row for row in rows}
-        kept = [key for key in keys.tolist() if key in found]
-        return np.array(kept, np.int64), self._descriptors([found[key] for key in kept])
+        return self._descriptors([found[key] for key in keys.tolist() if key in found])
 
     def span(self, record: Record, where: Filter) -> Span:
         """The part of the record's track that passes the filter."""
         if record.track_id is not None:
             times = sa.select(sa.func.count(), sa.func.min(crops.c.time), sa.func.max(crops.c.time))
             track = in_track(record.camera_id, record.track_id)
-            count, first, last = self._rows(times.where(track, *Selection(where).conditions()))[0]
+            count, first, last = self._database.row(times.where(track, *Selection(where).conditions()))
             if count:
                 return Span(
                     crops=count, first=from_microseconds(first), last=from_microseconds(last)
@@ -161,7 +166,7 @@ class Store:
 
     def count(self, selection: Selection) -> int:
         statement = sa.select(sa.func.count()).select_from(crops).where(*selection.conditions())
-        return self._rows(statement)[0][0]
+        return self._database.row(statement)[0]
 
     def counts_by_camera(self) -> dict[str | None, int]:
         statement = sa.select(crops.c.camera_id, sa.func.count().label("crops")).group_by(
@@ -194,13 +199,14 @@ class Store:
         connection.execute(images.insert(), [{"key": k} | vars(crop.image) for k, crop in pictured])
         connection.execute(changes.insert(), [{"key": key} for key in keys])
 
-    def _descriptors(self, rows: Sequence[Sequence[Any]]) -> Descriptors:
-        """Each row ends with its vector and stripes."""
-        return Descriptors(
-            unpack([row[-2] for row in rows], self._manifest.vector_size),
+    def _descriptors(self, rows: Sequence[Sequence[Any]]) -> Stored:
+        keys, cameras, vectors, stripes = zip(*rows, strict=True) if rows else [()] * 4
+        described = Descriptors(
+            unpack(vectors, self._manifest.vector_size),
             # DMLI's square root would magnify what fp16 does to a stripe's length.
-            unit(unpack([row[-1] for row in rows], *self._manifest.stripe_shape)),
+            unit(unpack(stripes, *self._manifest.stripe_shape)),
         )
+        return Stored(np.array(keys, np.int64), described, cameras)
 
     def _of_crop(self, statement: sa.Select[Any], crop_id: str, **parameters: Any) -> sa.Row[Any]:
         if not (rows := self._rows(statement.where(crops.c.id == crop_id), **parameters)):

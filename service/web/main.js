@@ -1,5 +1,6 @@
 // Signing in, and moving between the sections that a key's role may use.
 
+import { showAdaptation } from "./adapt.js";
 import "./add.js";
 import { json, session } from "./api.js";
 import { showAudit } from "./audit.js";
@@ -7,7 +8,7 @@ import { $, $$, attempt, html, onSubmit } from "./dom.js";
 import { showGallery } from "./gallery.js";
 import { offerCameras } from "./search.js";
 
-const ENTER = { "#gallery": showGallery, "#audit": showAudit };
+const ENTER = { "#gallery": showGallery, "#adapt": showAdaptation, "#audit": showAudit };
 const form = $("#sign-in");
 
 async function signIn(key) {

@@ -12,8 +12,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from examples.walkers import ROUTES, sightings
 from tests.calls import add, column, post
+from tests.hash_model import speck
 from tests.pictures import crop, drawn, encoded
-from tests.processes import server
+from tests.processes import passerby, server
 
 QUERY = Path(__file__).parents[2] / "examples" / "query.jpg"
 RED_ROUTE = "Route: " + " → ".join(ROUTES["red"].split())
@@ -156,7 +157,7 @@ def test_a_narrow_screen_and_a_keyboard_are_enough(page, site):
     expect(page.locator("#why .pair")).to_have_count(15)
     page.keyboard.press("Escape")
     shoot(page, "narrow")
-    for section in ("Gallery", "Add crops", "Audit", "Search"):
+    for section in ("Gallery", "Add crops", "Adapt", "Audit", "Search"):
         page.get_by_role("link", name=section).press("Enter")
         expect(page.get_by_role("link", name=section)).to_have_attribute("aria-current", "page")
         assert page.evaluate("() => document.documentElement.scrollWidth") == 360
@@ -202,6 +203,24 @@ def test_a_folder_is_added_browsed_and_deleted(page, site, tmp_path):
     page.get_by_role("link", name="Audit").click()
     expect(page.locator("#audit tr", has_text="delete").first).to_contain_text("count: 33")
     shoot(page, "audit")
+
+
+def test_the_adapt_button_says_what_is_missing_and_shows_a_result(page, site):
+    sign_in(page, site.key)
+    page.get_by_role("link", name="Adapt").click()
+    expect(page.locator("#metric")).to_have_text("No learned metric is live.")
+    page.get_by_role("button", name="Learn").click()
+    expect(page.locator("#adapt .status")).to_contain_text(re.compile(r"label \d+ more"))
+
+    items = [{"label": n // 2, "camera_id": f"test{n % 2}"} for n in range(120)]
+    add(site.http, *(speck(n, 16) for n in range(120)), items=items)
+    page.get_by_role("button", name="Learn").click()
+    expect(page.locator("#adapt .status")).to_contain_text("Nothing changed")
+    expect(page.locator("#adapt tbody th")).to_have_text(["Before", "After"])
+    shoot(page, "adapt")
+    said = passerby("adapt", PASSERBY_URL=site.url, PASSERBY_API_KEY=site.key).stdout
+    assert re.search(r"Before .*\nAfter .*\nNothing changed", said)
+    site.http.delete("/gallery?camera=test0&camera=test1")
 
 
 def test_the_api_docs_run_under_the_policy(page, site):

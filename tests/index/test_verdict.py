@@ -3,7 +3,7 @@ import pytest
 
 from index.descriptors import Descriptors, unit
 from index.faiss_cpu import CpuIndex
-from index.protocol import Filter
+from index.protocol import Entries, Filter
 from index.search import Searcher
 from index.verdict import Calibration
 from service.evaluation import fill
@@ -54,7 +54,7 @@ def test_a_larger_gallery_is_judged_more_strictly(calibration):
     sample, scores = crowd(1, 500, 1).vectors, np.linspace(0, 0.999, 1000, dtype=np.float32)
     crops = sample[1].reshape(1, -1).repeat(len(scores), axis=0)
     sizes = (10, 100, 10**4, 10**6)
-    passed = [calibration.judge(sample[0], crops, scores, sample, size).sum() for size in sizes]
+    passed = [sum(calibration.doubts(sample[0], crops, scores, sample, size) < 1) for size in sizes]
     assert passed[0] == passed[1] > passed[2] > passed[3] > 0
 
 
@@ -64,10 +64,32 @@ def test_a_crop_in_a_common_outfit_needs_a_higher_score(calibration):
     sample = np.concatenate([everyone[3:], unit(common + 0.4 * everyone[-100:])])
     scores = np.linspace(0, 1, 200, dtype=np.float32)
     passed = [
-        calibration.judge(query, np.tile(crop, (200, 1)), scores, sample, len(sample)).sum()
+        sum(calibration.doubts(query, np.tile(crop, (200, 1)), scores, sample, len(sample)) < 1)
         for crop in (rare, common)
     ]
     assert passed[0] > passed[1] > 0
+
+
+def test_a_sure_match_anywhere_gives_other_sightings_leeway():
+    calibration = Calibration(stranger=1, lookalike=1, ratio=0.2, tightening=0)
+    axes = np.eye(32, dtype=np.float32)
+    cosines = np.float32([0.9, 0.79, 0.7] + [0] * 28)[:, None]
+    gallery = Descriptors(
+        cosines * axes[0] + np.sqrt(1 - cosines**2) * axes[1:], np.empty((31, 0, 0))
+    )
+    index = CpuIndex(32)
+    index.add(Entries(np.arange(31), gallery.vectors, ["sure"] + ["rest"] * 30, np.zeros(31, int)))
+    index.sample = lambda _: axes[:0]  # so the limit is a distance of 0.2
+    judge = Searcher(index, lambda keys: (keys, gallery[keys]), 0, calibration)
+
+    def verdicts(where):
+        query = Descriptors(axes[:1], gallery.stripes[:1])
+        return judge.search(query, 3, where, rerank=False).verdicts.tolist()
+
+    assert verdicts(Filter()) == [True, True, False]
+    assert verdicts(Filter(frozenset({"rest"}))) == [True, False, False]
+    index.remove(np.array([0]))
+    assert verdicts(Filter()) == [False] * 3
 
 
 def test_without_a_calibration_there_is_no_verdict():

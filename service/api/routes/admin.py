@@ -1,4 +1,4 @@
-"""Deleting, keys, the audit trail and metrics."""
+"""Deleting, adapting, keys, the audit trail and metrics."""
 
 from http import HTTPStatus
 
@@ -13,6 +13,7 @@ from service.api.replies import AuditPage, Deleted, Keys
 from service.api.requests import AuditListing, Deletion
 from service.errors import UnknownCropError
 from service.fields import KeyForm
+from service.gallery.adapter import Adaptation, Report
 from service.store.selection import Selection
 
 router = router_for()
@@ -34,6 +35,24 @@ def delete_crops(request: Request, use: Use) -> Deleted:
         return Deleted(deleted=0, matched=use.gallery.count(deletion.selection()))
     count = use.gallery.delete(deletion.selection(), caller(request), deletion.given())
     return Deleted(deleted=count, matched=count)
+
+
+@router.post("/adapt")
+def adapt(request: Request, use: Use) -> Report:
+    """Learn a metric from the labelled crops. It goes live only if it is better."""
+    return use.gallery.adapt(caller(request))
+
+
+@router.get("/adapt")
+def adaptation(use: Use) -> Adaptation:
+    """The learned metric and the corrected cameras, and how far a `POST /adapt` has got."""
+    return use.gallery.adapter.state()
+
+
+@router.delete("/adapt", status_code=HTTPStatus.NO_CONTENT)
+def undo_adaptation(request: Request, use: Use) -> None:
+    """Take the learned metric back."""
+    use.gallery.adapter.undo(caller(request))
 
 
 @router.get("/audit", openapi_extra=documented_url(AuditListing))

@@ -1,0 +1,158 @@
+"""Fitting the search to the site's own cameras: by itself with no labels, on request with them."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from http import HTTPStatus
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from index.adaptation import Labelled, adapt
+from index.lens import Lens
+from service.access import Caller
+from service.chores import Chore
+from service.errors import RefusalError
+from service.gallery.corrector import Corrector
+from service.gallery.finder import Finder
+from service.gallery.labels import Pick, pick_labelled
+from service.store.audit import Entry
+from service.store.site import Site
+from service.store.store import Store
+
+log = logging.getLogger(__name__)
+
+LOOK_AFTER = 64  # new crops, or a hundredth of the gallery if that is more
+LOOK_DELAY = 2  # seconds
+WORTH_REFITTING = 0.04  # a change in an offset's length
+
+
+class Accuracy(BaseModel):
+    rank_1: float
+    mean_ap: float
+
+
+class Report(BaseModel):
+    time: datetime
+    people: int
+    crops: int
+    before: Accuracy = Field(description="In percent, of held-out people, with no learned metric.")
+    after: Accuracy
+    noise: float = Field(description="The gain in mAP that chance could give.")
+    applied: bool = Field(description="Whether the new metric went live.")
+
+
+class Adaptation(BaseModel):
+    progress: float | None = Field(description="From 0 to 1 while a metric is being learned.")
+    metric: Report | None = Field(description="Of the learned metric that is live.")
+    corrected_cameras: list[str]
+
+
+def saved_lens(site: Site, corrector: Corrector | None) -> Lens:
+    if site.drop_other_models():
+        log.warning("The learned metric was another model's, and is dropped: run `passerby adapt`")
+    saved = site.metric()
+    return Lens(corrector.offsets() if corrector else {}, saved[0] if saved else None)
+
+
+class Adapter:
+    def __init__(
+        self,
+        site: Site,
+        store: Store,
+        finder: Finder,
+        corrector: Corrector | None,
+        stripe_share: float,
+    ) -> None:
+        self._site, self._store, self._finder = site, store, finder
+        self._corrector, self._stripe_share = corrector, stripe_share
+        self._changing, self._requested = threading.Lock(), threading.Lock()
+        self._progress: float | None = None
+        self._unseen, self._closed = 0, False
+        self._chore = Chore("cameras", self._follow_cameras, delay=LOOK_DELAY)
+
+    def close(self) -> None:
+        self._closed = True
+        self._chore.close()
+
+    def state(self) -> Adaptation:
+        saved = self._site.metric()
+        return Adaptation(
+            progress=self._progress,
+            metric=Report(**saved[1]) if saved else None,
+            corrected_cameras=sorted(self._finder.view.lens.offsets),
+        )
+
+    def notice(self, new_crops: int) -> None:
+        self._unseen += new_crops
+        if self._unseen >= max(LOOK_AFTER, len(self._finder) // 100):
+            self._unseen = 0
+            self._chore.wake()
+
+    def learn(self, by: Caller) -> Report:
+        """A metric that is not better beyond noise changes nothing."""
+        with self._alone():
+            picks = pick_labelled(self._site.labelled())
+            self._correct(every_camera=True)
+            crops = self._labelled(picks)
+            trial = adapt(crops, self._stripe_share, self._advance)
+            report = Report(
+                time=datetime.now(UTC),
+                people=len(set(crops.people.tolist())),
+                crops=len(crops.people),
+                before=Accuracy(**trial.before._asdict()),
+                after=Accuracy(**trial.after._asdict()),
+                noise=trial.noise,
+                applied=trial.learned is not None,
+            )
+            if trial.learned:
+                facts = report.model_dump(mode="json")
+                self._site.save_metric(trial.learned, facts, Entry.of(by, "adapt", **facts))
+                self._finder.refit(replace(self._finder.view.lens, learned=trial.learned))
+            return report
+
+    def undo(self, by: Caller) -> None:
+        with self._alone():
+            if not self._finder.view.lens.learned:
+                raise RefusalError("no learned metric is live", HTTPStatus.NOT_FOUND)
+            self._site.drop_metric(Entry.of(by, "drop_metric"))
+            self._finder.refit(replace(self._finder.view.lens, learned=None))
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        if not self._requested.acquire(blocking=False):
+            raise RefusalError("the metric is being changed already", HTTPStatus.CONFLICT)
+        try:
+            self._progress = 0
+            with self._changing:
+                yield
+        finally:
+            self._progress = None
+            self._requested.release()
+
+    def _advance(self, done: float) -> None:
+        self._progress = done
+
+    def _labelled(self, picks: dict[int, Pick]) -> Labelled:
+        stored = self._store.descriptors(np.array([*picks]))
+        people, views = np.transpose([picks[key] for key in stored.keys.tolist()])
+        corrected = Lens(self._finder.view.lens.offsets).apply(stored.described, stored.cameras)
+        return Labelled(corrected, people, views)
+
+    def _follow_cameras(self) -> None:
+        if not self._closed:
+            with self._changing:
+                self._correct(every_camera=False)
+
+    def _correct(self, every_camera: bool) -> None:
+        if not self._corrector:
+            return
+        self._corrector.update(every_camera)
+        lens, new = self._finder.view.lens, self._corrector.offsets()
+        moves = (new.get(name, 0) - lens.offsets.get(name, 0) for name in {*new, *lens.offsets})
+        if any(np.linalg.norm(move) > WORTH_REFITTING for move in moves):
+            self._finder.refit(replace(lens, offsets=new))
+            log.info("Cameras whose mean is corrected: %d", len(new))

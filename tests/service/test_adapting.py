@@ -1,0 +1,143 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from model.datasets.layouts import read_test_set, read_training_set
+from service.client import Client
+from service.gallery import adapter, labels
+from service.training_set import labelled_records, write_training_set
+from tests.calls import add, assert_refused, column, find, post
+from tests.hash_model import HashEmbedder, noise, speck
+from tests.services import eventually, in_process
+from tests.sites import SIZE, site
+
+PEOPLE, LABELLED = 100, 70
+CROPS = site(PEOPLE, nuisance=3, cast=0.7, crops=3)
+
+
+class SiteEmbedder(HashEmbedder):
+    """Sees picture n as the site's crop n."""
+
+    def __init__(self, bundled):
+        super().__init__(bundled, "site", SIZE)
+        self.known = {noise(n).tobytes(): v for n, v in enumerate(CROPS.described.vectors)}
+        self.embedded = 0
+
+    def vector(self, pixels):
+        self.embedded += 1
+        return self.known[pixels.tobytes()]
+
+
+@pytest.fixture
+def embedder(bundled, monkeypatch):
+    monkeypatch.setattr(adapter, "LOOK_DELAY", 0)
+    return SiteEmbedder(bundled)
+
+
+def fill(http, labelled=LABELLED):
+    items = [
+        {
+            "id": n,
+            "camera_id": f"c{n % 3}",
+            "label": f"{'pP'[n % 2]}/{n // 3}" if n < 3 * labelled else None,
+        }
+        for n in range(3 * PEOPLE)
+    ]
+    add(http, *map(speck, range(3 * PEOPLE)), items=items)
+    eventually(lambda: http.get("/adapt").json()["corrected_cameras"])
+
+
+def answers(http):
+    """For the people without labels: the first match on another camera."""
+    asked = range(3 * LABELLED, 3 * PEOPLE, 3)
+    return {n: find(http, gallery_id=n, exclude_camera="c0", top_k=1)[0] for n in asked}
+
+
+def found(answers):
+    return sum(int(match["id"]) // 3 == n // 3 for n, match in answers.items())
+
+
+def test_a_metric_goes_live_survives_a_restart_and_is_taken_back(embedder, tmp_path):
+    with in_process(embedder, tmp_path) as service:
+        fill(service.http)
+        before, embedded = answers(service.http), embedder.embedded
+        report = service.http.post("/adapt").json()
+        after = answers(service.http)
+    assert (report["applied"], report["people"], embedder.embedded) == (True, LABELLED, embedded)
+    assert found(after) >= found(before) + 5
+    assert set(column(before.values(), "is_match")) == {None}
+    assert True in column(after.values(), "is_match")
+
+    with in_process(embedder, tmp_path) as service:
+        http = service.http
+        assert (answers(http), http.get("/adapt").json()["metric"]) == (after, report)
+        assert find(http, speck(0), camera_id="c0")[0]["score"] == pytest.approx(1, abs=2e-3)
+        assert find(http, speck(0))[0]["id"] == "0"
+        assert_refused(post(http, "/query", speck(0), camera_id="C0"), 422, "match exactly")
+        assert http.delete("/adapt").status_code == 204
+        assert answers(http) == before
+        assert_refused(http.delete("/adapt"), 404, "no learned metric")
+
+
+def test_the_gallery_goes_on_while_a_second_index_is_filled(service, monkeypatch):
+    http, log = service.http, service.gallery.finder._log
+    fill(http)
+    http.delete("/gallery/299")
+    halfway, go_on, everything = threading.Event(), threading.Event(), log.everything
+
+    def slowly():
+        yield from everything()
+        halfway.set()
+        go_on.wait(60)
+
+    monkeypatch.setattr(log, "everything", slowly)
+    with ThreadPoolExecutor(1) as pool:
+        learning = pool.submit(http.post, "/adapt")
+        assert halfway.wait(60)
+        http.delete("/gallery/298")
+        add(http, speck(299), id="299")
+        service.gallery.finder.trim_log()
+        meanwhile = find(http, speck(299)), http.get("/adapt").json(), http.post("/adapt")
+        go_on.set()
+    assert (meanwhile[0][0]["id"], meanwhile[1]["progress"] > 0) == ("299", True)
+    assert_refused(meanwhile[2], 409, "being changed")
+    assert learning.result().json()["applied"]
+    assert (find(http, speck(299))[0]["id"], len(service.gallery.finder)) == ("299", 299)
+
+
+def test_a_change_of_model_drops_the_metric_and_says_so(embedder, bundled, tmp_path, caplog):
+    with in_process(embedder, tmp_path) as service:
+        fill(service.http)
+        assert service.http.post("/adapt").json()["applied"]
+    with in_process(HashEmbedder(bundled), tmp_path) as service:
+        assert service.http.get("/adapt").json()["metric"] is None
+        assert len(service.http.get("/audit?action=drop_metric").json()["items"]) == 1
+    assert "is dropped" in caplog.text
+
+
+def test_too_few_labels_are_counted(http):
+    fill(http, labelled=48)
+    post(http, "/label", gallery_id="299", label="alone")
+    assert_refused(http.post("/adapt"), 422, "has 48, and 1 on one camera only: label 12 more")
+
+
+def test_past_the_limit_each_person_keeps_crops_of_two_views():
+    rows = [(key, str(key % 2000), "rare" if key < 2000 else "busy", None) for key in range(40_000)]
+    picks = labels.pick_labelled(rows)
+    assert len(picks) == labels.MAX_CROPS
+    assert len(set(picks.values())) == 2 * labels.MAX_PEOPLE
+
+
+def test_the_labelled_crops_become_a_training_set(http, tmp_path):
+    fill(http, labelled=10)
+    with closing(Client("http://testserver", "")) as client:
+        client.http = http
+        people = write_training_set(client, labelled_records(client), tmp_path / "set", 0.2, int)
+    assert people == {"train": 8, "test": 2}
+    training, (_, test) = read_training_set(tmp_path / "set"), read_test_set(tmp_path / "set")
+    numbers = {speck(n): n for n in range(30)}
+    truth = {(s.person, numbers[s.path.read_bytes()] // 3) for s in training + test}
+    assert (len(training), len(test), len(truth)) == (24, 6, 10)
+    assert {sample.camera for sample in test} == {"c1", "c2", "c3"}
