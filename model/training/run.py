@@ -27,7 +27,7 @@ from model.training.recipe import Recipe
 from model.training.sampler import Sampler
 from model.training.schedule import make_optimizer, rate_factor
 from model.training.shards import Shards
-from model.training.start import load_classifiers, load_start
+from model.training.start import load_start
 from model.training.validation import validate
 
 MIN_SAVE_INTERVAL = 10  # seconds
@@ -79,7 +79,6 @@ class Run:
             self._resume(load_checkpoint(folder))
         else:
             load_start(self.network, recipe.start)
-            load_classifiers(self.objective, recipe.start, self.history.data)
         folder.mkdir(parents=True, exist_ok=True)
 
         size = recipe.network.height, recipe.network.width

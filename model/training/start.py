@@ -1,10 +1,9 @@
 """The weights that a run starts from. Each source imports only the library that it needs."""
 
 from pathlib import Path
-from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from model.errors import ModelError
 from model.network.three_branch import ThreeBranchNetwork
@@ -35,15 +34,6 @@ def load_start(network: ThreeBranchNetwork, start: str) -> None:
         raise ModelError(
             f"the weights in {start} don't fit the recipe's network: {reason}"
         ) from None
-
-
-def load_classifiers(objective: nn.Module, start: str, data: dict[str, Any]) -> None:
-    """A run that starts from another, on the same people, keeps what its classifiers learned."""
-    if start in ("random", "backbone", "bundled") or start.endswith((".onnx", ".safetensors")):
-        return
-    earlier = load_checkpoint(Path(start))
-    if all(earlier.history.data[key] == data[key] for key in ("digest", "people")):
-        objective.load_state_dict(earlier.objective)
 
 
 def _download(repository: str) -> Path:
