@@ -25,7 +25,9 @@ def describe_track(crops: Sequence[Image.Image]) -> NDArray[np.float32]:
 
 def _histograms(frame: Image.Image) -> NDArray[np.int64]:
     """For each horizontal band, of each channel of HSV and YCbCr, and of LBP."""
-    channels = np.dstack([np.asarray(frame.convert(mode)) for mode in ("HSV", "YCbCr")]) // (256 // BINS)
+    channels = np.dstack([np.asarray(frame.convert(mode)) for mode in ("HSV", "YCbCr")]) // (
+        256 // BINS
+    )
     patterns = local_binary_pattern(np.asarray(frame.convert("L")), 8, 1, "uniform").astype(int)
     codes = np.dstack([channels, patterns]) + BINS * np.arange(7)
     width = 6 * BINS + PATTERNS

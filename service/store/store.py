@@ -144,7 +144,9 @@ class Store:
         if record.track_id is not None:
             times = sa.select(sa.func.count(), sa.func.min(crops.c.time), sa.func.max(crops.c.time))
             track = in_track(record.camera_id, record.track_id)
-            count, first, last = self._database.row(times.where(track, *Selection(where).conditions()))
+            count, first, last = self._database.row(
+                times.where(track, *Selection(where).conditions())
+            )
             if count:
                 return Span(
                     crops=count, first=from_microseconds(first), last=from_microseconds(last)

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from model.datasets.layouts import read_test_set, read_training_set
+from model.runtime.pictures import read_crop
 from service.client import Client
 from service.gallery import adapter, labels
 from service.training_set import labelled_records, write_training_set
@@ -137,7 +138,7 @@ def test_the_labelled_crops_become_a_training_set(http, tmp_path):
         people = write_training_set(client, labelled_records(client), tmp_path / "set", 0.2, int)
     assert people == {"train": 8, "test": 2}
     training, (_, test) = read_training_set(tmp_path / "set"), read_test_set(tmp_path / "set")
-    numbers = {speck(n): n for n in range(30)}
-    truth = {(s.person, numbers[s.path.read_bytes()] // 3) for s in training + test}
+    numbers = {noise(n).tobytes(): n for n in range(30)}
+    truth = {(s.person, numbers[read_crop(s.path).tobytes()] // 3) for s in training + test}
     assert (len(training), len(test), len(truth)) == (24, 6, 10)
     assert {sample.camera for sample in test} == {"c1", "c2", "c3"}
