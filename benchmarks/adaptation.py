@@ -30,7 +30,7 @@ from service.cli.terminal import print_table
 from service.data_folder import DataFolder
 from service.engine import Engine, start_engine
 from service.gallery.labels import pick_labelled
-from service.store.database import Database
+from service.store.sqlite import Sqlite
 from service.store.store import Store, StoredImage
 
 LABELLED = (60, 100, 200, 300)  # people
@@ -111,7 +111,7 @@ def time_and_memory(engine: Engine, crops: Crops) -> Row:
         for row, (person, camera) in enumerate(labels)
     ]
     with tempfile.TemporaryDirectory() as folder:
-        with closing(Database(DataFolder(Path(folder)).database)) as database:
+        with closing(Sqlite(DataFolder(Path(folder)).database)) as database:
             Store(database, engine.embedder.manifest).add(new, crops.described)
         with passerby(Path(folder)) as server:
             taken = seconds(server.client.call, "POST", "/adapt")

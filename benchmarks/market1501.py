@@ -22,6 +22,7 @@ from service.cli.terminal import print_table
 from service.client import Client
 from service.evaluation import labels_of
 from service.sources.folder import FolderSource
+from service.sources.sending import send
 
 
 def ingest(client: Client, gallery: list[Sample]) -> dict[str, list[int]]:
@@ -29,10 +30,10 @@ def ingest(client: Client, gallery: list[Sample]) -> dict[str, list[int]]:
     paths = [sample.path for sample in gallery]
     rows: dict[str, list[int]] = {}
     start = time.perf_counter()
-    for row, (path, outcome) in enumerate(FolderSource(paths[0].parent, {}).send(client, paths)):
-        if outcome.id is None:
-            sys.exit(f"{path}: {outcome.error}")
-        rows.setdefault(outcome.id, []).append(row)
+    for row, fate in enumerate(send(client, map(FolderSource(paths[0].parent).offer, paths))):
+        if fate.id is None:
+            sys.exit(f"{fate.name}: {fate.error}")
+        rows.setdefault(fate.id, []).append(row)
     rate = len(paths) / (time.perf_counter() - start)
     print(f"{len(paths):,} crops sent, {len(rows):,} stored, {rate:.0f} crops/s", flush=True)
     return rows

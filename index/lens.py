@@ -1,5 +1,6 @@
 """What a site changes about the model's vectors before they are compared."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -46,6 +47,14 @@ class Lens:
             rows[rows < 0] = fits.argmax(axis=1)
             vectors = unit(vectors - table[rows])
         return self.learned.metric.apply(vectors) if self.learned else vectors
+
+    def digest(self, model: str = "") -> str:
+        """The same for lenses that give the same vectors."""
+        metric = vars(self.learned.metric).values() if self.learned else ()
+        digest = hashlib.sha256(repr((model, list(self.offsets))).encode())
+        for array in (*self.offsets.values(), *metric):
+            digest.update(array.tobytes())
+        return digest.hexdigest()[:16]
 
     def apply(self, described: Descriptors, cameras: Sequence[str | None]) -> Descriptors:
         return Descriptors(self.vectors(described.vectors, cameras), described.stripes)

@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, Self
+from typing import Literal, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from index.descriptors import Floats, Keys
 
 Grouping = Literal["track", "camera"]  # a crop with no track is a track of its own
+LEADERS = 4  # of a group: its stripes may put another of them first
+
+
+class IndexDownError(Exception):
+    """The index can't answer for now."""
 
 
 @dataclass(frozen=True)
@@ -64,3 +69,29 @@ class Index(Protocol):
 
     def sample(self, count: int) -> Floats:
         """Up to `count` vectors from all over the index: the same ones, until it changes."""
+
+
+class Bookmark(NamedTuple):
+    """How far a shared index has followed its source."""
+
+    position: int  # in the source's log of changes
+    filled_to: int | None  # the last key that it was filled with; None once it has them all
+
+
+@runtime_checkable
+class SharedIndex(Index, Protocol):
+    """Lives in a server of its own. Adding a key again replaces it."""
+
+    def named(self, family: str, name: str) -> Self:
+        """Another index on the same server."""
+
+    def start(self, bookmark: Bookmark) -> None:
+        """Make it anew, with no crops."""
+
+    def bookmark(self) -> Bookmark | None:
+        """None if it has to be started."""
+
+    def mark(self, bookmark: Bookmark) -> None: ...
+
+    def drop_siblings(self) -> None:
+        """The others of its family."""

@@ -75,6 +75,16 @@ class Searcher:
         doubt = self.calibration.doubts(a.vectors[0], b.vectors, score, nobody, 1)
         return score.item(), doubt.item() < 1
 
+    def screen(self, query: Descriptors, crops: Descriptors) -> tuple[Floats, Mask | None]:
+        """The scores of some crops, and which would be a sure match in a search of the gallery."""
+        scores = aligned_scores(query, crops, self.stripe_share)
+        if self.calibration is None:
+            return scores, None
+        gallery = self.index.sample(BACKGROUND), len(self.index)
+        return scores, self.calibration.doubts(
+            query.vectors[0], crops.vectors, scores, *gallery
+        ) < 1
+
     def _by_cosine(self, vector: Floats, count: int, where: Filter) -> Shortlist:
         return Shortlist(self.index.nearest(vector, count, where), 0, {})
 

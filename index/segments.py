@@ -13,11 +13,10 @@ import faiss
 import numpy as np
 
 from index.descriptors import Floats, Keys, Mask
-from index.protocol import Entries, Filter, Grouping
+from index.protocol import LEADERS, Entries, Filter, Grouping
 from index.rows import Rows
 
 SEGMENT_ROWS = 65_536
-LEADERS = 4  # of a group: its stripes may put another of them first
 ROUND_ROWS = 1000
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
@@ -15,11 +15,13 @@ from pydantic import (
     FiniteFloat,
     StringConstraints,
     ValidationError,
+    WithJsonSchema,
 )
 from pydantic_core import from_json
 
 from service import limits
 from service.access import Role
+from service.durations import parse_duration
 from service.errors import RefusalError
 from service.records import from_microseconds
 
@@ -53,6 +55,15 @@ def parse_time(value: object) -> datetime:
     raise ValueError(
         f"{str(value)[:64]!r} {fault}; write it as {TIME_EXAMPLE} (in a URL, + is %2B)"
     )
+
+
+def _parse_expiry(value: object) -> datetime:
+    now, text = datetime.now(UTC), str(value).strip()[:100]
+    is_time = re.match(r"\d{4}-|\d{8}", text)
+    moment = parse_time(text) if is_time else now + parse_duration(text)
+    if not now < moment <= now + timedelta(days=limits.STANDING_DAYS):
+        raise ValueError(f"it must be in the next {limits.STANDING_DAYS} days")
+    return moment
 
 
 def _parse_box(value: object) -> object:
@@ -100,6 +111,7 @@ Text = Annotated[
 CropId = Annotated[Text, AfterValidator(_check_id)]
 AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
 Time = Annotated[datetime, BeforeValidator(parse_time)]
+Expiry = Annotated[datetime, BeforeValidator(_parse_expiry), WithJsonSchema({"type": "string"})]
 Box = Annotated[
     tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat], BeforeValidator(_parse_box)
 ]
@@ -122,10 +134,15 @@ class Fields(BaseModel):
     def given(self) -> dict[str, Any]:
         """For the audit trail. A picture is named by its file's SHA-256, and not kept."""
         fields = self.model_dump(mode="json", exclude_unset=True, exclude={"image"})
+        return fields | ({"image_sha256": digests} if (digests := self.digests()) else {})
+
+    def digests(self) -> list[str]:
+        digests = []
         for file in getattr(self, "image", ()):
             file.seek(0)
-            fields.setdefault("image_sha256", []).append(hashlib.sha256(file.read()).hexdigest())
-        return fields
+            digests.append(hashlib.sha256(file.read()).hexdigest())
+            file.seek(0)
+        return digests
 
     @classmethod
     def explain(cls, error: ValidationError) -> str:

@@ -10,6 +10,8 @@ TEXT_LENGTH = 256
 METADATA_BYTES = 16 * 1024
 METADATA_DEPTH = 16
 PAGE = 1000
+STANDING = 200  # standing queries at once
+STANDING_DAYS = 90
 HEAD_BYTES = 64 * 1024
 SILENCE_SECONDS = 20  # for a request's whole head, and for each piece of its body
 

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 class LocalServer:
     url: str
     data_dir: str
+    database_url: str | None = field(default=None, repr=False)
     key: str = field(default_factory=lambda: secrets.token_urlsafe(32), repr=False)
 
 
@@ -50,13 +51,17 @@ def find_server(url: str | None, data_dir: Path | None) -> LocalServer | None:
     if url is not None:
         servers = [s for s in servers if s.url == url.replace("//localhost:", "//127.0.0.1:")]
     elif data_dir is not None:
-        servers = [s for s in servers if s.data_dir == str(data_dir.resolve())]
-    if len(servers) > 1:
+        servers = servers_on(data_dir)
+    if len({(server.data_dir, server.database_url) for server in servers}) > 1:  # not replicas
         choices = ", ".join(f"{server.url} ({server.data_dir})" for server in servers)
         raise ServiceError(
             f"several servers are running; set PASSERBY_URL or PASSERBY_DATA_DIR: {choices}"
         )
     return servers[0] if servers else None
+
+
+def servers_on(data_dir: Path) -> list[LocalServer]:
+    return [server for server in _running_servers() if server.data_dir == str(data_dir.resolve())]
 
 
 def _running_servers() -> list[LocalServer]:

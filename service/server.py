@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 import uvicorn
 
@@ -21,8 +22,9 @@ from service.gallery.gallery import Gallery
 from service.local_servers import LocalServer, announced
 from service.settings import ServerSettings
 from service.store.audit import Trail
-from service.store.database import Database
 from service.store.keyring import Keyring
+from service.store.postgres import Postgres
+from service.store.sqlite import Sqlite
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +41,8 @@ def serve(settings: ServerSettings) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     folder = DataFolder(settings.data_dir)
     with ExitStack() as stack:
-        stack.enter_context(folder.claimed("Stop it, or give this one its own --data-dir."))
+        advice = "Stop it, or give this one its own --data-dir."
+        stack.enter_context(folder.claimed(advice, by_replica=bool(settings.postgres)))
         listener = stack.enter_context(_listen(settings.host, settings.port))
         key = settings.api_key.get_secret_value() if settings.api_key else folder.api_key()
         engine = start_engine(
@@ -48,23 +51,31 @@ def serve(settings: ServerSettings) -> None:
             settings.threads,
             int8_cache=folder.int8_cache,
         )
+        if settings.milvus_url:
+            from index.milvus import MilvusIndex
+
+            size, token = engine.embedder.manifest.vector_size, settings.milvus_token
+            index = MilvusIndex(size, settings.milvus_url, token.get_secret_value())
+            engine = replace(engine, index=index)
         log.info("Model %s", engine)
         if not engine.embedder.manifest.calibration:
             log.warning("This model gives no is_match verdict until `passerby calibrate` sets one")
         gc.freeze()  # or each full collection walks all that was imported
-        database = stack.enter_context(closing(Database(folder.database)))
+        database = Postgres(settings.postgres) if settings.postgres else Sqlite(folder.database)
+        stack.callback(database.close)
         gallery = stack.enter_context(
             closing(Gallery(database, engine, settings.retention, settings.correct_cameras))
         )
         trail = stack.enter_context(closing(Trail(database)))
-        log.info("Gallery of %s crops in %s", f"{len(gallery.finder):,}", folder.path)
+        log.info("Gallery of %s crops in %s", f"{len(gallery.finder):,}", database.name)
         if settings.retention:
             log.info("Crops are deleted once they are %s old", settings.retention)
         log.info("API key in %s", "PASSERBY_API_KEY" if settings.api_key else folder.key_file)
 
-        local = LocalServer(_url(listener), str(folder.path.resolve()))
+        local = LocalServer(_url(listener), str(folder.path.resolve()), settings.postgres)
+        keyring = stack.enter_context(closing(Keyring(database, {OWNER: key, LOCAL: local.key})))
         config = uvicorn.Config(
-            create_app(gallery, Keyring(database, {OWNER: key, LOCAL: local.key}), trail),
+            create_app(gallery, keyring, trail),
             log_config=None,
             access_log=False,  # `Envelope` writes one
             http=GuardedProtocol,

@@ -38,6 +38,11 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="PASSERBY_", env_ignore_empty=True)
 
     api_key: Annotated[SecretStr, AfterValidator(_fits_a_header)] | None = None
+    database_url: SecretStr | None = None
+
+    @property
+    def postgres(self) -> str | None:
+        return self.database_url.get_secret_value() if self.database_url else None
 
     @classmethod
     def load(cls, **options: Any) -> Self:
@@ -56,6 +61,8 @@ class ServerSettings(Settings):
     device: Annotated[Device, BeforeValidator(str.lower)] = "auto"
     threads: int | None = Field(None, ge=1)
     retention: Annotated[timedelta, BeforeValidator(_an_age)] | None = None
+    milvus_url: Annotated[str, AfterValidator(_a_url)] | None = None
+    milvus_token: SecretStr = SecretStr("")
     correct_cameras: bool = True
     log_format: Annotated[Literal["json", "text"], BeforeValidator(str.lower)] = Field(
         default_factory=lambda: "text" if sys.stderr.isatty() else "json"

@@ -12,15 +12,15 @@ from service.api.app import create_app
 from service.engine import Engine
 from service.gallery.gallery import Gallery
 from service.store.audit import Trail
-from service.store.database import Database
 from service.store.keyring import Keyring
+from service.store.sqlite import Sqlite
 
 
 @contextmanager
 def in_process(embedder, folder, **options):
     engine = Engine(embedder, CpuIndex(embedder.manifest.vector_size), "a test")
     with (
-        closing(Database(folder / "gallery.sqlite")) as database,
+        closing(Sqlite(folder / "gallery.sqlite")) as database,
         closing(Gallery(database, engine, **options)) as gallery,
         closing(Trail(database)) as trail,
     ):

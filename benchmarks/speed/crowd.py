@@ -18,7 +18,7 @@ from service.data_folder import DataFolder
 from service.engine import Engine
 from service.evaluation import describe
 from service.records import Record, from_microseconds
-from service.store.database import Database
+from service.store.sqlite import Sqlite
 from service.store.store import NewCrop, Store, StoredImage
 
 REAL_CROPS = 4  # of each real person
@@ -67,7 +67,7 @@ class Crowd:
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir(parents=True)
         images = [StoredImage("image/jpeg", sample.path.read_bytes()) for sample in self._samples]
-        with closing(Database(DataFolder(partial).database)) as database:
+        with closing(Sqlite(DataFolder(partial).database)) as database:
             store = Store(database, self._manifest)
             for entries in self.entries(count):
                 real = entries.keys % len(images)

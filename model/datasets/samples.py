@@ -46,11 +46,19 @@ def is_picture(path: Path) -> bool:
         return False
 
 
-def files_under(folder: Path) -> list[Path]:
-    """Every file that isn't hidden, at any depth, in order. A linked folder is read once."""
+def files_under(folder: Path, changing: bool = False) -> list[Path]:
+    """Every file that isn't hidden, at any depth, in order. A linked folder is read once.
+
+    In a `changing` folder, one that goes away while it is being read is no fault.
+    """
+
+    def failed(error: OSError) -> None:
+        if not (changing and isinstance(error, FileNotFoundError)):
+            raise error
+
     found: list[Path] = []
     seen: set[str] = set()
-    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=failed, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
             folders.clear()
             continue
@@ -62,7 +70,3 @@ def files_under(folder: Path) -> list[Path]:
 
 def pictures_under(folder: Path) -> list[Path]:
     return [path for path in files_under(folder) if is_picture(path)]
-
-
-def _raise(error: OSError) -> None:
-    raise error

@@ -3,13 +3,14 @@
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from index.protocol import IndexDownError
 from service import metrics
 from service.api.backend import Backend
 from service.api.envelope import Envelope
 from service.api.guards import DOCS_ASSETS, WEB, BodyGuard, KeyGuard
 from service.api.problems import handle_errors
 from service.api.replies import VERSION
-from service.api.routes import admin, ingest, public, search
+from service.api.routes import admin, ingest, public, search, standing
 from service.gallery.gallery import Gallery
 from service.store.audit import Trail
 from service.store.keyring import Keyring
@@ -25,8 +26,9 @@ def create_app(gallery: Gallery, keyring: Keyring, trail: Trail) -> FastAPI:
         redoc_url=None,
     )
     app.state.backend = Backend(gallery, keyring, trail)
-    metrics.GALLERY_CROPS.set_function(lambda: len(gallery.finder))
-    for router in (search.router, ingest.router, admin.router, admin.monitoring, public.router):
+    metrics.GALLERY_CROPS.set_function(lambda: _searchable(gallery))
+    routers = [search.router, ingest.router, standing.queries, standing.webhooks, admin.router]
+    for router in (*routers, admin.monitoring, public.router):
         app.include_router(router)
     app.mount(WEB, StaticFiles(directory=public.PAGES))
     app.mount(DOCS_ASSETS, StaticFiles(packages=[("fastapi_offline", "static")]))
@@ -35,3 +37,10 @@ def create_app(gallery: Gallery, keyring: Keyring, trail: Trail) -> FastAPI:
     app.add_middleware(KeyGuard, keyring=keyring)
     app.add_middleware(Envelope)  # added last, so it runs first
     return app
+
+
+def _searchable(gallery: Gallery) -> int:
+    try:
+        return len(gallery.finder)
+    except IndexDownError:
+        return 0

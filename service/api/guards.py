@@ -67,6 +67,8 @@ class BodyGuard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        if "\0" in scope["path"]:  # no name holds one, and PostgreSQL can't be asked for it
+            return await problem(HTTPStatus.NOT_FOUND, "Not Found")(scope, receive, send)
         declared = int(Headers(scope=scope).get("content-length", 0))
         received = 0
 

@@ -9,10 +9,13 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from service.errors import RefusalError
+from index.protocol import IndexDownError
+from service.errors import BusyError, RefusalError
+from service.store.database import cause_of
 
 log = logging.getLogger(__name__)
 
@@ -59,5 +62,13 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(OperationalError)
     async def store_failed(_: Request, error: OperationalError) -> JSONResponse:
-        log.error("The store failed: %s", error.orig)
-        return problem(HTTPStatus.SERVICE_UNAVAILABLE, f"the store is unavailable: {error.orig}")
+        log.error("The store failed: %s", cause := cause_of(error))
+        return problem(HTTPStatus.SERVICE_UNAVAILABLE, f"the store is unavailable: {cause}")
+
+    @app.exception_handler(PoolTimeoutError)
+    async def store_busy(request: Request, _: PoolTimeoutError) -> JSONResponse:
+        return await refused(request, BusyError("calls to the store"))
+
+    @app.exception_handler(IndexDownError)
+    async def index_failed(_: Request, error: IndexDownError) -> JSONResponse:
+        return problem(HTTPStatus.SERVICE_UNAVAILABLE, str(error))

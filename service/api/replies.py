@@ -10,6 +10,9 @@ from service.gallery.gallery import Gallery
 from service.gallery.renewal import Progress
 from service.records import Match, Outcome, Record
 from service.store.audit import Entry
+from service.store.outbox import Deliveries
+from service.store.standing import StandingQuery
+from service.store.webhooks import Webhook
 
 VERSION = version("passerby")
 BULKY = ("fingerprints", "ranges")  # parts of a manifest that are of no use to a client
@@ -31,6 +34,18 @@ class AuditPage(BaseModel):
 
 class Keys(BaseModel):
     items: list[Key]
+
+
+class Standing(StandingQuery):
+    events: Deliveries
+
+
+class StandingList(BaseModel):
+    items: list[Standing]
+
+
+class WebhookList(BaseModel):
+    items: list[Webhook]
 
 
 class Deleted(BaseModel):
@@ -74,6 +89,7 @@ class Info(BaseModel):
     device_reason: str
     precision: str
     engine: str
+    store: str = Field(description="sqlite or postgresql.")
     counts: Counts
     retention_seconds: float | None
     embedding_again: Progress | None = Field(description="Set after a change of model, until done.")
@@ -92,6 +108,7 @@ class Info(BaseModel):
             device_reason=engine.reason,
             precision=engine.embedder.precision,
             engine=engine.index.engine,
+            store=gallery.store.engine,
             counts=Counts(crops=sum(counts.values()), cameras=cameras),
             retention_seconds=retention.total_seconds() if retention else None,
             embedding_again=gallery.renewal.progress,

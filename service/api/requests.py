@@ -1,21 +1,25 @@
 """What each call takes."""
 
+import uuid
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Annotated, ClassVar, Self
 
-from pydantic import Field, FiniteFloat, model_validator
+from pydantic import Field, FiniteFloat, HttpUrl, model_validator
 
 from index.protocol import Filter, Grouping
 from index.search import MAX_TOP_K
 from service import limits
+from service.access import Caller
 from service.api.forms import File, too_many_images
 from service.errors import RefusalError
-from service.fields import AnyCase, Box, CropId, Fields, Sighting, Text, Time, parse_json
+from service.fields import AnyCase, Box, CropId, Expiry, Fields, Sighting, Text, Time, parse_json
 from service.gallery.gallery import Person, Query
 from service.gallery.intake import Upload
 from service.records import to_microseconds
 from service.store.audit import Action, Wanted
 from service.store.selection import Selection
+from service.store.standing import StandingQuery
 
 SMALL_IMAGES, SMALL_ITEMS = 8, 4096  # characters
 
@@ -202,3 +206,21 @@ class QueryForm(Filters, Shown):
             self.min_score,
             self.group_by,
         )
+
+
+class StandingForm(Shown):
+    expires: Expiry = Field(description="A length of time, such as 8h, or a time with a zone.")
+    name: Text | None = Field(None, description="What its events call it.")
+    webhook: Text | None = Field(None, description="The webhook's name, if there are several.")
+    camera: list[Text] = Field([], description="Only these cameras.")
+    exclude_camera: list[Text] = Field([], description="None of these cameras.")
+    min_score: FiniteFloat | None = Field(None, description="A match must also score this much.")
+
+    def query(self, by: Caller) -> StandingQuery:
+        given = {name: value for name, value in self if name in StandingQuery.model_fields}
+        return StandingQuery(id=uuid.uuid4().hex, who=by.name, created=datetime.now(UTC), **given)
+
+
+class WebhookForm(Fields):
+    name: CropId = Field(description="What standing queries call it.")
+    url: HttpUrl = Field(description="Events are posted here.")

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from service.cli.gallery import connect
 from service.cli.terminal import (
     JsonOption,
     UrlOption,
+    connect,
     out,
     print_json,
     print_table,

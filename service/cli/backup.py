@@ -1,11 +1,12 @@
-"""`passerby backup`"""
+"""`passerby backup` and `passerby move-to-postgres`, which copy a whole gallery."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
-from service.cli.terminal import DataDirOption, err, out, printable
+from service.cli.terminal import DataDirOption, err, out, printable, progress_bar
 from service.errors import ServiceError
 
 
@@ -13,18 +14,56 @@ def backup(
     target: Annotated[Path, Argument(help="A new or empty folder.")],
     data_dir: DataDirOption = None,
 ) -> None:
-    """Copy a data folder, even while its server runs. To restore, serve the copy."""
+    """Copy a gallery, even while its server runs. To restore, serve the copy."""
     from service.data_folder import DataFolder
     from service.local_servers import find_server
     from service.settings import ClientSettings, home
 
     settings = ClientSettings.load(data_dir=data_dir)
-    source = settings.data_dir
-    if source is None:
-        server = find_server(settings.url, None)
-        if settings.url and not server:
-            raise ServiceError(f"run this on the machine of {settings.url}, with its --data-dir")
-        source = Path(server.data_dir) if server else home()
+    server = find_server(settings.url, settings.data_dir)
+    if settings.url and not (server or settings.data_dir or settings.postgres):
+        raise ServiceError(f"run this on the machine of {settings.url}, with its --data-dir")
+    source = settings.data_dir or (Path(server.data_dir) if server else home())
+    postgres = server.database_url if server else settings.postgres
     with err.status("Copying"):
-        DataFolder(source).copy_to(target)
-    out.print(printable(f"Copied {source}. To restore: passerby serve --data-dir {target}"))
+        DataFolder(source).copy_to(target, postgres)
+    copied = "the gallery in PostgreSQL" if postgres else source
+    out.print(printable(f"Copied {copied}. To restore: passerby serve --data-dir {target}"))
+
+
+def move_to_postgres(
+    data_dir: Annotated[Path | None, Option(help="[default: ~/.passerby]")] = None,
+) -> None:
+    """Copy a stopped server's gallery, whole, to the new database at PASSERBY_DATABASE_URL."""
+    import sqlalchemy as sa
+
+    from service.data_folder import DataFolder
+    from service.settings import ClientSettings, home
+    from service.store.copying import copy_gallery
+    from service.store.postgres import Postgres
+    from service.store.schema import crops
+    from service.store.sqlite import Sqlite
+
+    settings = ClientSettings.load(data_dir=data_dir)
+    folder = DataFolder(settings.data_dir or home())
+    if not settings.postgres:
+        raise ServiceError("set PASSERBY_DATABASE_URL to postgresql://USER:PASSWORD@HOST/DATABASE")
+    if not folder.database.exists():
+        raise ServiceError(f"{folder.path} holds no gallery")
+    with (
+        folder.claimed("Stop it first, so that no crop is left behind."),
+        closing(Sqlite(folder.database)) as source,
+        closing(Postgres(settings.postgres)) as target,
+        progress_bar() as bar,
+    ):
+        (total,) = source.row(sa.select(sa.func.count()).select_from(crops))
+        task = bar.add_task("Copying", total=total)
+        rows = copy_gallery(source, target, lambda count: bar.advance(task, count))
+    out.print(
+        printable(
+            f"Copied to {target.name}: crops {rows['crops']:,}, keys {rows['api_keys']:,}, "
+            f"standing queries {rows['standing_queries']:,}, audit entries {rows['audit']:,}. "
+            f"Serve with the same PASSERBY_DATABASE_URL, and then delete {folder.database}: "
+            "deletions no longer reach it."
+        )
+    )

@@ -85,22 +85,27 @@ def revoke(name: Name, url: UrlOption = None, data_dir: DataDirOption = None) ->
 
 @contextmanager
 def _keyring(url: str | None, data_dir: Path | None) -> Iterator["Keyring | RemoteKeyring"]:
-    """A running server's, or else that of a data folder."""
+    """A running server's, or else that of a database or a data folder."""
     from service.client import Client, RemoteKeyring
     from service.data_folder import DataFolder
     from service.local_servers import find_server
     from service.settings import ClientSettings, home
-    from service.store.database import Database
     from service.store.keyring import Keyring
+    from service.store.postgres import Postgres
+    from service.store.sqlite import Sqlite
 
     settings = ClientSettings.load(url=url, data_dir=data_dir)
     if settings.url or find_server(None, settings.data_dir):
         with closing(Client.from_settings(settings)) as client:
             yield RemoteKeyring(client)
         return
+    if settings.postgres:
+        with closing(Postgres(settings.postgres)) as shared, closing(Keyring(shared)) as keyring:
+            yield keyring
+        return
     folder = DataFolder(settings.data_dir or home())
     if not folder.database.exists():
         raise ServiceError(f"no server is running, and {folder.path} holds no gallery")
     advice = "Set PASSERBY_URL and PASSERBY_API_KEY to reach it."
-    with folder.claimed(advice), closing(Database(folder.database)) as database:
+    with folder.claimed(advice), closing(Sqlite(folder.database)) as database:
         yield Keyring(database)

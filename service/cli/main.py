@@ -4,21 +4,22 @@ import sys
 
 import typer
 
+from index.protocol import IndexDownError
 from model.errors import ModelError
-from service.cli import adapt, backup, doctor, evaluate, gallery, keys, models, serve, train
+from service.cli import adapt, backup, doctor, evaluate, ingest, keys, models, query, serve, train
 from service.cli.terminal import err, printable
 from service.errors import ServiceError
 
-SERVING = 'serving needs an extra: pip install ".[cpu]", or ".[gpu]" for CUDA, in a checkout'
-TRAINING = 'training and exporting need an extra: pip install ".[cpu,train]" in a checkout'
-REPORT = 'reports and plots need an extra: pip install ".[report]" in a checkout'
-TRACKS = 'features from frames need an extra: pip install ".[tracks]" in a checkout'
-EXTRAS = (
-    dict.fromkeys(("onnxruntime", "faiss"), SERVING)
-    | dict.fromkeys(("torch", "onnxscript", "safetensors", "huggingface_hub"), TRAINING)
-    | dict.fromkeys(("jinja2", "matplotlib"), REPORT)
-    | {"skimage": TRACKS}
-)
+EXTRAS = {  # with the modules that show one to be missing
+    '".[cpu]", or ".[gpu]" for CUDA,': ("onnxruntime", "faiss"),
+    '".[cpu,train]"': ("torch", "onnxscript", "safetensors", "huggingface_hub"),
+    '".[report]"': ("jinja2", "matplotlib"),
+    '".[tracks]"': ("skimage",),
+    '".[postgres]"': ("psycopg",),
+    '".[milvus]"': ("pymilvus", "grpc"),
+    '".[frigate]"': ("paho",),
+    '".[video]"': ("av",),
+}
 
 app = typer.Typer(
     help="Person re-identification for camera networks.",
@@ -29,11 +30,14 @@ app = typer.Typer(
 )
 for command in (
     serve.serve,
-    gallery.ingest,
-    gallery.query,
+    ingest.ingest,
+    ingest.ingest_video,
+    ingest.ingest_frigate,
+    query.query,
     adapt.adapt,
     adapt.training_set,
     backup.backup,
+    backup.move_to_postgres,
     train.train,
     train.export,
     models.calibrate,
@@ -49,10 +53,14 @@ def main() -> None:
     try:
         app(prog_name="passerby")
     except ModuleNotFoundError as error:
-        if (name := (error.name or "").partition(".")[0]) not in EXTRAS:
-            raise
-        _fail(f"{name} is not installed; {EXTRAS[name]}")
-    except (ModelError, ServiceError, OSError) as error:
+        name = (error.name or "").partition(".")[0]
+        for extra, modules in EXTRAS.items():
+            if name in modules:
+                _fail(
+                    f"{name} is not installed; it is in an extra: pip install {extra} in a checkout"
+                )
+        raise
+    except (IndexDownError, ModelError, ServiceError, OSError) as error:
         _fail(error)
 
 

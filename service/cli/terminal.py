@@ -1,14 +1,20 @@
 """What the commands share: options, and how they talk to a terminal."""
 
 import json
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.table import Table
+
+if TYPE_CHECKING:
+    from service.client import Client
+
+SOURCE_PATIENCE = 600  # seconds
 
 # Labels and file names are users' text, so nothing printed is read as markup.
 out = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -31,6 +37,16 @@ DataDirOption = Annotated[
     Path | None, typer.Option(help="[default: the running server's, or else ~/.passerby]")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+
+def connect(
+    url: str | None, say: Callable[[str], None] | None = None, patience: float = SOURCE_PATIENCE
+) -> "Client":
+    """With `say`, the client is a source's: it waits for a server that is away, and says so."""
+    from service.client import Client, Waiting
+    from service.settings import ClientSettings
+
+    return Client.from_settings(ClientSettings.load(url=url), say and Waiting(patience, say))
 
 
 def progress_bar() -> Progress:

@@ -4,7 +4,6 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import UTC, datetime
 from http import HTTPStatus
 
@@ -52,10 +51,8 @@ class Adaptation(BaseModel):
 
 
 def saved_lens(site: Site, corrector: Corrector | None) -> Lens:
-    if site.drop_other_models():
-        log.warning("The learned metric was another model's, and is dropped: run `passerby adapt`")
     saved = site.metric()
-    return Lens(corrector.offsets() if corrector else {}, saved[0] if saved else None)
+    return Lens(site.offsets() if corrector else {}, saved[0] if saved else None)
 
 
 class Adapter:
@@ -71,7 +68,8 @@ class Adapter:
         self._corrector, self._stripe_share = corrector, stripe_share
         self._changing, self._requested = threading.Lock(), threading.Lock()
         self._progress: float | None = None
-        self._unseen, self._closed = 0, False
+        self._unseen, self._seen, self._closed = 0, 0, False
+        self._stamps: set[str] | None = None
         self._chore = Chore("cameras", self._follow_cameras, delay=LOOK_DELAY)
 
     def close(self) -> None:
@@ -86,10 +84,19 @@ class Adapter:
             corrected_cameras=sorted(self._finder.view.lens.offsets),
         )
 
+    def follow(self) -> None:
+        """Take up what another replica has saved."""
+        if self._changing.acquire(blocking=False):
+            try:
+                self._take_up()
+                self._finder.drop_old_indexes(self._is_saved)
+            finally:
+                self._changing.release()
+
     def notice(self, new_crops: int) -> None:
         self._unseen += new_crops
-        if self._unseen >= max(LOOK_AFTER, len(self._finder) // 100):
-            self._unseen = 0
+        if self._unseen >= max(LOOK_AFTER, self._seen // 100):
+            self._unseen, self._seen = 0, self._seen + self._unseen
             self._chore.wake()
 
     def learn(self, by: Caller) -> Report:
@@ -111,15 +118,15 @@ class Adapter:
             if trial.learned:
                 facts = report.model_dump(mode="json")
                 self._site.save_metric(trial.learned, facts, Entry.of(by, "adapt", **facts))
-                self._finder.refit(replace(self._finder.view.lens, learned=trial.learned))
+                self._take_up()
             return report
 
     def undo(self, by: Caller) -> None:
         with self._alone():
-            if not self._finder.view.lens.learned:
+            if not self._site.metric():
                 raise RefusalError("no learned metric is live", HTTPStatus.NOT_FOUND)
             self._site.drop_metric(Entry.of(by, "drop_metric"))
-            self._finder.refit(replace(self._finder.view.lens, learned=None))
+            self._take_up()
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
@@ -151,8 +158,19 @@ class Adapter:
         if not self._corrector:
             return
         self._corrector.update(every_camera)
-        lens, new = self._finder.view.lens, self._corrector.offsets()
-        moves = (new.get(name, 0) - lens.offsets.get(name, 0) for name in {*new, *lens.offsets})
+        old, new = self._site.offsets(), self._corrector.offsets()
+        moves = (new.get(name, 0) - old.get(name, 0) for name in {*new, *old})
         if any(np.linalg.norm(move) > WORTH_REFITTING for move in moves):
-            self._finder.refit(replace(lens, offsets=new))
+            self._site.save_offsets(new)
             log.info("Cameras whose mean is corrected: %d", len(new))
+        self._take_up()
+
+    def _take_up(self) -> None:
+        """The live lens is always one that was saved, so replicas and restarts agree on it."""
+        if (stamps := self._site.stamps()) != self._stamps:
+            if not self._is_saved(self._finder.view.lens):
+                self._finder.refit(saved_lens(self._site, self._corrector))
+            self._stamps = stamps
+
+    def _is_saved(self, lens: Lens) -> bool:
+        return lens.digest() == saved_lens(self._site, self._corrector).digest()

@@ -1,6 +1,7 @@
 """Adding, searching and deleting crops. Every method may be called from any thread."""
 
 import io
+import logging
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
@@ -14,13 +15,14 @@ import numpy as np
 
 from index.descriptors import Descriptors
 from index.lens import Lens
-from index.protocol import Filter, Grouping
+from index.protocol import Filter, Grouping, SharedIndex
 from index.search import Ranking
 from model.runtime.embedder import Outputs
 from model.runtime.pictures import Box
 from service import metrics
 from service.access import Caller
 from service.batcher import Batcher, descriptors_of, gathered
+from service.chores import Chore
 from service.engine import Engine
 from service.errors import RefusalError
 from service.gallery.adapter import Adapter, Report, saved_lens
@@ -32,14 +34,20 @@ from service.gallery.finder import Finder
 from service.gallery.intake import Intake, Ready, Upload
 from service.gallery.janitor import Janitor
 from service.gallery.renewal import Renewal
+from service.gallery.views import View
+from service.gallery.watch import Watch
 from service.records import Comparison, Match, Outcome, Record
 from service.store.audit import Entry
 from service.store.change_log import ChangeLog
 from service.store.database import Database
 from service.store.selection import Selection
 from service.store.site import Site
+from service.store.standing import StandingQuery
 from service.store.store import NewCrop, Store
 
+log = logging.getLogger(__name__)
+
+FOLLOW_SECONDS = 0.5  # between looks at what other servers have done
 DECODED_AT_ONCE = 32  # crops that go to the network while the rest of their request is decoded
 
 
@@ -88,24 +96,43 @@ class Gallery:
         self.describer = Describer(self._intake, self._batcher)
 
         site = Site(database, manifest.id)
+        if site.drop_other_models():
+            log.warning(
+                "The learned metric was another model's, and is dropped: run `passerby adapt`"
+            )
         corrector = Corrector(site, store) if correct_cameras else None
         lens = saved_lens(site, corrector)
         self.finder = finder = Finder(engine, store, ChangeLog(database, manifest), lens)
         self.adapter = Adapter(site, store, finder, corrector, manifest.stripe_share)
 
-        outdated = store.count(Selection()) - len(finder)
+        indexed = len(
+            finder
+        )  # counting the outdated reads every descriptor, so first see if any is
+        outdated = store.count_outdated() if store.count(Selection()) != indexed else 0
         self.janitor = Janitor(database, store, finder, retention)
         self.renewal = Renewal(store, outdated, self.describer.describe_stored, self._renewed)
         if not outdated:
-            self.adapter.notice(len(finder))
+            self.adapter.notice(indexed)
+        self.watch = Watch(database, store, self.describer, self.view, self.janitor.wake)
+        self._followers = []
+        if database.shared or isinstance(engine.index, SharedIndex):
+            works = {"follower": finder.follow, "lens": self.adapter.follow}
+            self._followers = [Chore(name, works[name], every=FOLLOW_SECONDS) for name in works]
 
     def close(self) -> None:
-        for part in (self.renewal, self.adapter, self.janitor, self._batcher):
+        parts = self.watch, self.renewal, self.adapter, self.janitor, self._batcher
+        for part in (*self._followers, *parts):
             part.close()
 
     def check_ready(self) -> None:
         self.renewal.check_done()
+        self.finder.current()
         self.finder.catch_up()
+
+    def view(self) -> View:
+        """Of the whole gallery, or a refusal."""
+        self.renewal.check_done()
+        return self.finder.current()
 
     def add(self, uploads: Sequence[Upload | RefusalError]) -> list[Outcome | RefusalError]:
         """One result for each upload. Created crops are on disk and searchable on return."""
@@ -131,7 +158,8 @@ class Gallery:
             with metrics.STAGE_SECONDS.labels("store").time():
                 stored = self.store.add([new[place] for place in places], described[finite])
             results |= zip(places, stored, strict=True)
-        self.finder.catch_up()
+        self.finder.written()
+        self.watch.notice()
         if not self.renewal.progress:
             self.adapter.notice(len(new))
         return [results[place] for place in range(len(uploads))]
@@ -161,9 +189,8 @@ class Gallery:
         return self.store.page(selection, cursor, limit, newest_first)
 
     def query(self, query: Query) -> tuple[list[Match], Timings]:
-        self.renewal.check_done()
+        timings, view = Timings(), self.view()
         check_cameras(query.where, self.store, query.camera_id)
-        timings, view = Timings(), self.finder.view
         with timings.stage("total"):
             with timings.stage("embed"):
                 person = self._describe(query, view.lens)
@@ -174,6 +201,12 @@ class Gallery:
             with timings.stage("records"):
                 matches = self._matches(ranking, query)
         return matches, timings
+
+    def stand(
+        self, query: StandingQuery, person: Person, by: Caller, digests: list[str]
+    ) -> StandingQuery:
+        check_cameras(Filter(frozenset(query.camera), frozenset(query.exclude_camera)), self.store)
+        return self.watch.start(query, person.files, person.box, by, digests)
 
     def verify(self, files: Sequence[BinaryIO]) -> Comparison:
         """Two pictures, judged with no gallery to go by."""

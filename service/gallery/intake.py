@@ -48,6 +48,10 @@ class Intake:
         with self._decoders:
             return to_pixels(_decode(file.read(), box), *self._input)
 
+    def to_keep(self, file: BinaryIO, box: Box | None) -> bytes:
+        with self._decoders:
+            return _to_store(_decode(data := file.read(), box), data).data
+
     def prepare(self, uploads: Sequence[Upload | RefusalError]) -> Iterator[Ready | RefusalError]:
         """In order, while those further on are still being decoded."""
         return self._pool.map(self._prepare, uploads)

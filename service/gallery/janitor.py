@@ -61,7 +61,7 @@ class Janitor:
     def _delete_some(self, selection: Selection, witness: Witness) -> int:
         if count := self._store.delete(selection, AT_ONCE, witness):
             self._chores[-1].wake()
-            self._finder.catch_up()
+            self._finder.written()
             metrics.CROPS.labels("deleted").inc(count)
         return count
 

@@ -1,46 +1,40 @@
-"""A folder of crops, sent in batches."""
+"""A folder of crops, whose paths say what is known of them."""
 
 import os
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from model.datasets.folders import JUNK, PUBLISHED_NAME, labels_in_name
-from service import limits
-from service.client import Client
-from service.records import Outcome
+from model.datasets.samples import is_picture
+from service.errors import ServiceError
+from service.sources.sending import Crop, Fate, read_picture
 
-BATCH_FILES = 64
-BATCH_BYTES = 16 * limits.MIB
-FILE_BYTES = limits.BODY_BYTES - limits.MIB  # leaves room for the rest of the request
-IN_FLIGHT = 2  # the server decodes and stores one batch while it embeds the other
+FIELDS = {"camera": "camera_id", "label": "label", "track": "track_id"}
 
 
 @dataclass(frozen=True)
 class FolderSource:
     root: Path
-    fields: dict[str, str]  # for every crop; these win over what names say
+    fields: dict[str, str] = field(default_factory=dict)  # for every crop; they win over its path
     subfolders: str | None = None  # the field that a crop's top subfolder gives
+    pattern: re.Pattern[str] | None = None
 
-    def send(self, client: Client, paths: Sequence[Path]) -> Iterator[tuple[Path, Outcome]]:
-        """Each path with what became of it, in order."""
-        with ThreadPoolExecutor(IN_FLIGHT) as pool:
-            pending: deque[Future[dict[Path, Outcome]]] = deque()
-            for batch in _batches(paths):
-                if len(pending) == IN_FLIGHT:
-                    yield from pending.popleft().result().items()
-                pending.append(pool.submit(self._send_batch, client, batch))
-            for future in pending:
-                yield from future.result().items()
+    def offer(self, path: Path) -> Crop | Fate:
+        name = os.fsencode(path).decode(errors="replace")
+        if not is_picture(path):
+            return Fate(name, "skipped", "not pictures")
+        try:
+            return Crop(name, read_picture(path), self._describe(path))
+        except (OSError, ServiceError) as error:
+            return Fate(name, "rejected", str(error))
 
-    def describe(self, path: Path) -> dict[str, Any]:
+    def _describe(self, path: Path) -> dict[str, Any]:
         relative = Path(os.fsencode(path.relative_to(self.root)).decode(errors="replace"))
         item: dict[str, Any] = {
-            "timestamp": datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat(),
+            "timestamp": modified(path),
             "metadata": {"file": relative.as_posix()},
         }
         if PUBLISHED_NAME.match(path.name) and (labels := labels_in_name(path)):
@@ -48,32 +42,26 @@ class FolderSource:
             item["label"] = None if person in (JUNK, "0000") else person
         if self.subfolders and len(relative.parts) > 1:
             item[self.subfolders] = relative.parts[0]
+        if self.pattern:
+            if not (found := self.pattern.search(relative.as_posix())):
+                raise ServiceError("its path doesn't fit --pattern")
+            item |= found.groupdict()
         return item | self.fields
 
-    def _send_batch(self, client: Client, paths: list[Path]) -> dict[Path, Outcome]:
-        outcomes, pictures, items = {}, {}, []
-        for path in paths:
-            try:
-                if path.stat().st_size > FILE_BYTES:
-                    raise OSError(f"the file is over the limit of {FILE_BYTES // limits.MIB} MiB")
-                item, pictures[path] = self.describe(path), path.read_bytes()
-                items.append(item)
-            except OSError as error:
-                outcomes[path] = Outcome(id=None, status="rejected", error=str(error))
-        if items:
-            outcomes |= zip(pictures, client.add(list(pictures.values()), items), strict=True)
-        return {path: outcomes[path] for path in paths}
+
+def modified(path: Path) -> str:
+    return datetime.fromtimestamp(path.stat().st_mtime, UTC).isoformat()
 
 
-def _batches(paths: Sequence[Path]) -> Iterator[list[Path]]:
-    batch: list[Path] = []
-    total = 0
-    for path in paths:
-        size = path.stat().st_size if path.exists() else 0
-        if batch and (len(batch) == BATCH_FILES or total + size > BATCH_BYTES):
-            yield batch
-            batch, total = [], 0
-        batch.append(path)
-        total += size
-    if batch:
-        yield batch
+def compile_pattern(text: str) -> re.Pattern[str]:
+    """Such as `{camera}_*.jpg`. It fits the end of a path, in any letter case."""
+    pieces = re.split(r"(\{[^}]*\}|\*+)", text)
+    names = [piece[1:-1].lower() for piece in pieces[1::2] if piece[0] == "{"]
+    if not names or len(set(names) & FIELDS.keys()) != len(names):
+        raise ServiceError("--pattern takes {camera}, {track} or {label}, each once, and any *")
+    pieces[::2] = map(re.escape, pieces[::2])
+    pieces[1::2] = [
+        f"(?P<{FIELDS[piece[1:-1].lower()]}>[^/]+?)" if piece[0] == "{" else "[^/]*"
+        for piece in pieces[1::2]
+    ]
+    return re.compile(f"(?:^|/){''.join(pieces)}$", re.IGNORECASE)

@@ -1,20 +1,22 @@
 """What an index needs to follow the store: all that is there now, and then each change."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
 from index.descriptors import Keys
-from index.protocol import Entries
+from index.protocol import Entries, IndexDownError
 from model.runtime.model_file import Manifest
 from service.store.database import Database
 from service.store.packing import unpack
 from service.store.schema import changes, crops, descriptors
 
 CHUNK = 512  # rows read at once; more outgrow the cache
+KEPT_FOR_OTHERS = 100_000  # changes; a replica that falls further behind fills a new index
 
 DESCRIBED = (descriptors.c.key == crops.c.key) & (descriptors.c.model == sa.bindparam("model"))
 ENTRY = (*crops.c["camera_id", "time", "track_id"], descriptors.c.vector)
@@ -34,14 +36,21 @@ CHANGES = (
     .outerjoin(descriptors, DESCRIBED)
     .where(changes.c.position > sa.bindparam("position"))
     .order_by(changes.c.position)
+    .limit(CHUNK)
 )
+START = sa.select(sa.func.min(changes.c.position))
 
 
 @dataclass(frozen=True)
 class Changes:
     position: int  # in the log, after these
     added: Entries
-    removed: Keys
+    removed: Keys = field(default_factory=lambda: np.empty(0, np.int64))
+
+
+class OutOfStepError(IndexDownError):
+    def __init__(self) -> None:
+        super().__init__("the index is being filled again from the store")
 
 
 class ChangeLog:
@@ -50,30 +59,44 @@ class ChangeLog:
     def __init__(self, database: Database, manifest: Manifest) -> None:
         self._database, self._manifest = database, manifest
 
-    def everything(self) -> Iterator[Changes]:
-        """The whole gallery, less some of what the log from that position on will remove.
-
-        It is read a stretch at a time, as a long read would keep deleted crops in the journal.
-        """
+    def ends(self) -> tuple[int, int]:
+        """The log's last position, and the highest key at that moment."""
         position, last = self._database.row(ENDS)
-        after, model = 0, self._manifest.id
-        while rows := self._database.rows(STRETCH, after=after, last=last, model=model):
-            yield Changes(position or 0, self._entries(rows), np.empty(0, np.int64))
-            after = rows[-1].key
+        return position or 0, last or 0
 
-    def after(self, position: int) -> Iterator[Changes]:
-        """A crop that was both added and deleted since `position` shows as removed only."""
-        with self._database.engine.connect() as connection:
-            found = connection.execute(CHANGES, {"position": position, "model": self._manifest.id})
-            for rows in found.partitions(CHUNK):
-                added = self._entries([row for row in rows if row.vector is not None])
-                removed = np.array([row.key for row in rows if row.vector is None], np.int64)
-                yield Changes(rows[-1].position, added, removed)
+    def stretch(self, after: int, last: int) -> Entries:
+        """The next crops by key. One long read would keep deleted crops in the journal."""
+        model = self._manifest.id
+        return self._entries(self._database.rows(STRETCH, after=after, last=last, model=model))
+
+    def after(self, position: int) -> tuple[Changes | None, bool]:
+        """The next changes, and whether more may follow.
+
+        A crop that was both added and deleted since `position` shows as removed only.
+        """
+        rows = self._database.rows(CHANGES, position=position, model=self._manifest.id)
+        if not rows:
+            return None, False
+        if rows[0].position != position + 1 and not self.reaches(position):  # or one rolled back
+            raise OutOfStepError
+        added = self._entries([row for row in rows if row.vector is not None])
+        removed = np.array([row.key for row in rows if row.vector is None], np.int64)
+        return Changes(rows[-1].position, added, removed), len(rows) == CHUNK
+
+    def reaches(self, position: int) -> bool:
+        """False if the log is trimmed past it, or the database was restored to before it."""
+        (start,) = self._database.row(START)
+        return (start or 1) - 1 <= position <= self.ends()[0]
 
     def forget(self, position: int) -> None:
         """Drop what the index has already taken in."""
-        with self._database.transaction() as connection:
-            connection.execute(changes.delete().where(changes.c.position < position))
+        position -= KEPT_FOR_OTHERS if self._database.shared else 0
+        if position > 0:
+            with self._database.transaction() as connection:
+                connection.execute(changes.delete().where(changes.c.position < position))
+
+    def index_lock(self) -> AbstractContextManager[object]:
+        return self._database.index_lock()
 
     def _entries(self, rows: Sequence[Sequence[Any]]) -> Entries:
         keys, cameras, times, tracks, vectors, *_ = zip(*rows, strict=True) if rows else [()] * 5

@@ -1,11 +1,9 @@
-"""The SQLite file: durable settings, real transactions, migrations, and copies."""
+"""What the two SQL engines share: reading, one writer at a time, and migrations."""
 
-import os
-import sqlite3
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,31 +13,14 @@ from alembic.util import CommandError
 
 from service.errors import ServiceError
 
-PRAGMAS = (
-    "page_size = 16384",  # a descriptor's row would fill half of a 4 KB page and waste the rest
-    "journal_mode = WAL",
-    "synchronous = FULL",  # a commit is on disk before it returns
-    "secure_delete = ON",
-    "temp_store = MEMORY",  # nothing of the gallery goes to a file outside the data folder
-)
-READERS_SECONDS = 0.25  # how long emptying the journal may hold up writers, waiting for readers
 
+class Database(ABC):
+    shared: bool  # whether other servers may be writing to it
 
-class Database:
-    def __init__(self, path: Path) -> None:
-        if not path.exists():  # closing any other handle on the file would drop SQLite's locks
-            path.touch(mode=0o600)  # SQLite gives its journal the same mode
-        self.path = path
-        self.engine = sa.create_engine(
-            sa.URL.create("sqlite", database=str(path)),
-            hide_parameters=True,
-            pool_size=16,
-            max_overflow=-1,
-            pool_use_lifo=True,
-        )
-        sa.event.listen(self.engine, "connect", _configure)
-        sa.event.listen(self.engine, "begin", _begin)
-        self._writing = threading.Lock()  # SQLite has one writer; a lock queues the rest fairly
+    def __init__(self, engine: sa.Engine, name: str) -> None:
+        """`name` is for messages, and holds no password."""
+        self.engine, self.name = engine, name
+        self._writing = threading.Lock()  # queues this server's writers fairly
         self._migrate()
 
     def close(self) -> None:
@@ -54,15 +35,29 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
-        """What it wrote is on disk when the context ends."""
+        """No other runs meanwhile, on any server. What it wrote is on disk when it ends."""
         with self._writing, self.engine.begin() as connection:
             yield connection
 
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[sa.Connection]:
+        """Reads one moment's state, whatever is written meanwhile."""
+
+    @abstractmethod
+    def index_lock(self) -> AbstractContextManager[object]:
+        """Held by whoever writes to an index that servers share."""
+
+    @abstractmethod
+    def drop_blobs(self, connection: sa.Connection, keys: list[int]) -> None:
+        """Be rid of the pictures and descriptors of crops that have just been deleted."""
+
+    @abstractmethod
     def empty_journal(self) -> bool:
-        """The journal keeps old copies of pages. False if a reader still needs them."""
-        with self._writing, closing(sqlite3.connect(self.path, READERS_SECONDS)) as connection:
-            blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        return not blocked
+        """Drop the old copies of pages, where that is up to us. False: try again."""
+
+    @abstractmethod
+    def continue_keys(self, connection: sa.Connection) -> None:
+        """After crops were inserted with keys of their own, give out only higher ones."""
 
     def _migrate(self) -> None:
         config = Config()
@@ -72,29 +67,11 @@ class Database:
                 command.upgrade(config, "head")
         except CommandError:
             raise ServiceError(
-                f"{self.path} is from a newer Passerby; upgrade to open it"
+                f"{self.name} is from a newer Passerby; upgrade to open it"
             ) from None
         except sa.exc.DatabaseError as error:
-            raise ServiceError(f"can't open {self.path}: {error.orig}") from None
+            raise ServiceError(f"can't open {self.name}: {cause_of(error)}") from None
 
 
-def copy_database(source: Path, target: Path) -> None:
-    """One moment's state, whatever a server is writing meanwhile."""
-    target.touch(mode=0o600, exist_ok=False)
-    try:
-        with closing(sqlite3.connect(source)) as connection:
-            connection.execute("VACUUM INTO ?", [str(target)])
-    except sqlite3.Error as error:
-        raise ServiceError(f"can't copy {source}: {error}") from None
-    with target.open("rb") as file:
-        os.fsync(file.fileno())
-
-
-def _begin(connection: sa.Connection) -> None:
-    connection.connection.execute("BEGIN")
-
-
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    connection.isolation_level = None  # the driver's own BEGIN leaves out reads and migrations
-    for pragma in PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+def cause_of(error: sa.exc.DBAPIError) -> str:
+    return str(error.orig).partition("\n")[0]

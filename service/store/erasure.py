@@ -1,4 +1,4 @@
-"""Deleting crops so that nothing of their pictures and descriptors stays in the file.
+"""Leaving nothing of deleted crops' pictures and descriptors in the SQLite file.
 
 SQLite's `secure_delete` zeroes a deleted row. But deleting also moves neighbouring rows between
 pages, and leaves old copies of those behind: about one in a thousand outlives its own deletion.
@@ -8,15 +8,13 @@ to free the space, only once no living row is near enough to be moved by that.
 
 import sqlalchemy as sa
 
-from service.store.schema import changes, crops, descriptors, images
+from service.store.schema import crops, descriptors, images
 
 MARGIN = 256  # keys; their rows fill more than the two pages either side that a deletion can touch
 BLOBS = {images: ("data",), descriptors: ("vector", "stripes")}
 
 
 def erase(connection: sa.Connection, keys: list[int]) -> None:
-    connection.execute(crops.delete().where(crops.c.key.in_(keys)))
-    connection.execute(changes.insert(), [{"key": key} for key in keys])
     for table, names in BLOBS.items():
         zeros = {name: sa.func.zeroblob(sa.func.length(table.c[name])) for name in names}
         connection.execute(table.update().where(table.c.key.in_(keys)).values(zeros))

@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import threading
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from http import HTTPStatus
@@ -10,20 +11,28 @@ from typing import Any
 import sqlalchemy as sa
 
 from service.access import BUILT_IN, Caller, Key, NewKey, Role
+from service.chores import Chore
 from service.errors import RefusalError
 from service.records import from_microseconds, to_microseconds
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.schema import api_keys
 
+RELOAD_SECONDS = 1  # where other servers may change them
+
 
 class Keyring:
     def __init__(self, database: Database, admins: Mapping[str, str] | None = None) -> None:
         """`admins` gives the server's own keys by name. They are not stored."""
         self._database = database
-        valid = database.rows(api_keys.select().where(api_keys.c.revoked.is_(None)))
-        self._holders = {row.digest: (row.name, Role(row.role)) for row in valid}
-        self._holders |= {_digest(key): (name, Role.admin) for name, key in (admins or {}).items()}
+        self._admins = {_digest(key): (name, Role.admin) for name, key in (admins or {}).items()}
+        self._reloading = threading.Lock()
+        self._reload()
+        self._chore = Chore("keys", self._reload, every=RELOAD_SECONDS) if database.shared else None
+
+    def close(self) -> None:
+        if self._chore:
+            self._chore.close()
 
     def holder(self, key: str) -> tuple[str, Role] | None:
         return self._holders.get(_digest(key))
@@ -40,7 +49,7 @@ class Keyring:
             values = {"name": name, "digest": _digest(key), "role": role, "created": _now()}
             row = connection.execute(api_keys.insert().returning(api_keys), values).one()
             Entry.of(by, "create_key", name=name, role=role).write(connection)
-        self._holders[row.digest] = name, role
+        self._reload()
         return NewKey(key=key, **vars(_key(row)))
 
     def revoke(self, name: str, by: Caller) -> None:
@@ -50,7 +59,12 @@ class Keyring:
             if row.revoked is None:
                 connection.execute(api_keys.update().filter_by(name=name).values(revoked=_now()))
                 Entry.of(by, "revoke_key", name=name).write(connection)
-        self._holders.pop(row.digest, None)
+        self._reload()
+
+    def _reload(self) -> None:
+        with self._reloading:
+            valid = self._database.rows(api_keys.select().where(api_keys.c.revoked.is_(None)))
+            self._holders = {row.digest: (row.name, Role(row.role)) for row in valid} | self._admins
 
 
 def _named(name: str) -> sa.Select[Any]:

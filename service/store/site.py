@@ -1,7 +1,8 @@
 """What has been learned of the site's own cameras, and the crops that it is learned from."""
 
 import io
-from collections.abc import Sequence
+import secrets
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from index.camera_means import CameraMean
-from index.descriptors import Keys
+from index.descriptors import Floats, Keys
 from index.lens import Learned, Metric
 from index.verdict import Calibration
 from service.access import SERVER, Caller
@@ -56,6 +57,22 @@ class Site:
             connection.execute(site.delete().filter_by(name="metric"))
             entry.write(connection)
 
+    def offsets(self) -> dict[str, Floats]:
+        """Those that are live. They lag behind `cameras` until a change is worth a new index."""
+        facts, arrays = self._load("offsets") or ({"cameras": []}, {"offsets": []})
+        return dict(zip(facts["cameras"], arrays["offsets"], strict=True))
+
+    def save_offsets(self, offsets: Mapping[str, Floats]) -> None:
+        arrays = {"offsets": np.array([*offsets.values()], np.float32)}
+        with self._database.transaction() as connection:
+            self._save(connection, "offsets", {"cameras": [*offsets]}, arrays)
+
+    def stamps(self) -> set[str]:
+        """They change whenever the metric or the offsets do."""
+        live = site.c.name.in_(["metric", "offsets"]) & (site.c.model == self._model)
+        rows = self._database.rows(sa.select(site.c.facts["stamp"].as_string()).where(live))
+        return {stamp for (stamp,) in rows}
+
     def cameras(self) -> dict[str, Estimate]:
         facts, arrays = self._load("cameras") or ({}, {"means": []})
         return {
@@ -87,6 +104,7 @@ class Site:
     def _save(
         self, connection: sa.Connection, name: str, facts: dict[str, Any], arrays: dict[str, Any]
     ) -> None:
+        facts = facts if name == "cameras" else facts | {"stamp": secrets.token_hex(8)}
         np.savez(file := io.BytesIO(), **arrays)
         connection.execute(site.delete().filter_by(name=name))
         row = {"name": name, "model": self._model, "facts": facts, "arrays": file.getvalue()}

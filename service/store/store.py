@@ -14,10 +14,10 @@ from service.errors import UnknownCropError
 from service.records import Outcome, Record, Span, from_microseconds, to_microseconds
 from service.store.audit import Entry
 from service.store.database import Database
-from service.store.erasure import erase
 from service.store.packing import pack, unpack
-from service.store.schema import changes, crops, descriptors, images
+from service.store.schema import arrivals, changes, crops, descriptors, images, standing_queries
 from service.store.selection import Selection, in_track
+from service.store.tenure import Tenure
 
 # Building a statement takes longer than running it, so those of every request are built once.
 RECORDS = crops.select().where(crops.c.key.in_(sa.bindparam("keys")))
@@ -31,6 +31,7 @@ IMAGES = sa.select(crops.c.key, *images.c["media_type", "data"]).join(
 TAKEN = sa.select(*crops.c["id", "digest"]).where(
     crops.c.id.in_(sa.bindparam("ids")) | crops.c.digest.in_(sa.bindparam("digests"))
 )
+ANYONE_WANTED = sa.select(standing_queries.c.id).limit(1)
 
 Witness = Callable[[list[str]], Entry]  # the audit trail's entry for a change to these ids
 
@@ -59,6 +60,8 @@ class Store:
 
     def __init__(self, database: Database, manifest: Manifest) -> None:
         self._database, self._rows, self._manifest = database, database.rows, manifest
+        self.engine = database.engine.name
+        self.tenure = Tenure(database, manifest.id)
 
     def clashes(self, new: Sequence[NewCrop]) -> list[Outcome | None]:
         """For each crop, what keeps it out of the gallery, if anything does."""
@@ -74,13 +77,16 @@ class Store:
             rows = np.flatnonzero([outcome.status == "created" for outcome in outcomes])
             if len(rows):
                 self._insert(connection, [new[row] for row in rows.tolist()], described[rows])
+                if connection.scalar(ANYONE_WANTED):
+                    created = [{"crop": new[row].record.id} for row in rows.tolist()]
+                    connection.execute(arrivals.insert(), created)
         return outcomes
 
     def delete(self, selection: Selection, most: int, witness: Witness) -> int:
         chosen = sa.select(*crops.c["key", "id"]).where(*selection.conditions()).limit(most)
         with self._database.transaction() as connection:
             if rows := connection.execute(chosen).all():
-                erase(connection, [row.key for row in rows])
+                self._erase(connection, [row.key for row in rows])
                 witness([row.id for row in rows]).write(connection)
         return len(rows)
 
@@ -102,6 +108,11 @@ class Store:
             witness(sorted(changed)).write(connection)
         return len(changed)
 
+    def count_outdated(self) -> int:
+        others = crops.join(descriptors, descriptors.c.key == crops.c.key)
+        statement = sa.select(sa.func.count()).select_from(others)
+        return self._database.row(statement.where(descriptors.c.model != self._manifest.id))[0]
+
     def outdated(self, after: int, most: int) -> dict[int, StoredImage]:
         """By key, the next pictures whose descriptors another model made."""
         statement = (
@@ -116,7 +127,7 @@ class Store:
         with self._database.transaction() as connection:
             living = {row.key: row for row in connection.execute(RECORDS, {"keys": [*pictures]})}
             if keys := [key for key in pictures if key in living]:
-                erase(connection, keys)
+                self._erase(connection, keys)
                 new = [NewCrop(_record(living[k]), living[k].digest, pictures[k]) for k in keys]
                 self._insert(connection, new, described[np.isin([*pictures], keys)])
 
@@ -138,6 +149,11 @@ class Store:
         rows = self._rows(DESCRIPTORS, keys=keys.tolist(), model=self._manifest.id)
         found = {row[0]: row for row in rows}
         return self._descriptors([found[key] for key in keys.tolist() if key in found])
+
+    def keys_of(self, ids: Sequence[str]) -> Keys:
+        """Of those that are still stored."""
+        rows = self._rows(sa.select(crops.c.key).where(crops.c.id.in_(ids)).order_by(crops.c.key))
+        return np.array([row.key for row in rows], np.int64)
 
     def span(self, record: Record, where: Filter) -> Span:
         """The part of the record's track that passes the filter."""
@@ -179,9 +195,15 @@ class Store:
     def has_camera(self, camera: str) -> bool:
         return bool(self._rows(sa.select(crops.c.key).where(crops.c.camera_id == camera).limit(1)))
 
+    def _erase(self, connection: sa.Connection, keys: list[int]) -> None:
+        connection.execute(crops.delete().where(crops.c.key.in_(keys)))
+        connection.execute(changes.insert(), [{"key": key} for key in keys])
+        self._database.drop_blobs(connection, keys)
+
     def _insert(
         self, connection: sa.Connection, new: list[NewCrop], described: Descriptors
     ) -> None:
+        self.tenure.check(connection)
         fields = {"id", "camera_id", "track_id", "label", "metadata"}
         keys = connection.scalars(
             crops.insert().returning(crops.c.key, sort_by_parameter_order=True),

@@ -69,3 +69,10 @@ export function cropImage(record) {
   watcher.observe(image);
   return image;
 }
+
+// A link to the recorder's own page for a crop. It names its host, as any camera's key may set it.
+export function sourceLink({ metadata }) {
+  const url = typeof metadata.url === "string" && URL.parse(metadata.url);
+  if (!url || !["http:", "https:"].includes(url.protocol)) return null;
+  return html("a", { href: url.href, target: "_blank", rel: "noreferrer" }, `Open on ${url.hostname}`);
+}

@@ -1,6 +1,6 @@
 // Browsing the gallery, and deleting from it.
 
-import { cropImage, json, session } from "./api.js";
+import { cropImage, json, session, sourceLink } from "./api.js";
 import { $, $$, attempt, confirmed, html } from "./dom.js";
 import { pagedList } from "./pages.js";
 import { searchWith } from "./search.js";
@@ -36,6 +36,7 @@ function card(record) {
     html("time", { datetime: record.timestamp }, moment(record.timestamp)),
     record.track_id && html("span", { class: "hint" }, `Track ${record.track_id}`),
     record.label && html("em", {}, record.label),
+    sourceLink(record),
     html(
       "div",
       { class: "heading actions" },

@@ -1,6 +1,6 @@
 // Searching, and what an operator does with the sightings: mark, label, search again, export.
 
-import { call, cropImage, json } from "./api.js";
+import { call, cropImage, json, sourceLink } from "./api.js";
 import { $, $$, attempt, html, onSubmit, say } from "./dom.js";
 import { clearPicture, croppedPicture, watchPicture } from "./picture.js";
 import { drawTimeline } from "./timeline.js";
@@ -123,6 +123,7 @@ function card(match) {
     html("time", { datetime: match.timestamp }, moment(match.timestamp)),
     match.span?.crops > 1 && html("span", { class: "hint" }, `Track of ${match.span.crops} crops`),
     match.label && html("em", {}, match.label),
+    sourceLink(match),
     html(
       "div",
       { class: "heading actions" },

@@ -15,8 +15,8 @@ from service.records import Record
 from service.settings import ServerSettings
 from service.store import erasure
 from service.store.audit import Entry
-from service.store.database import Database
 from service.store.selection import Selection
+from service.store.sqlite import Sqlite
 from service.store.store import NewCrop, Store, StoredImage
 from tests.calls import add, assert_refused, column, find
 from tests.hash_model import HashEmbedder, noise, speck
@@ -112,7 +112,7 @@ def test_no_scrap_outlasts_thousands_of_deletions_and_their_room_is_freed(embedd
         )
         for n in range(count)
     ]
-    with closing(Database(tmp_path / "db")) as database:
+    with closing(Sqlite(tmp_path / "db")) as database:
         store = Store(database, embedder.manifest)
         store.add(new, Descriptors(np.ones((count, 64)), np.ones((count, 0, 0))))
         doomed = [*rng.sample(range(3000), 2800), *rng.sample(range(3000, 5000), 2000)]

@@ -8,8 +8,8 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 
 from service.errors import ServiceError
-from service.store.database import Database
 from service.store.schema import tables
+from service.store.sqlite import Sqlite
 from tests.calls import add, assert_refused, column, find, post
 from tests.hash_model import HashEmbedder, noise, speck
 from tests.pictures import crop
@@ -17,7 +17,7 @@ from tests.services import eventually, in_process, run_sql
 
 
 def test_the_migrations_make_the_schema_and_commits_are_durable(tmp_path):
-    with closing(Database(tmp_path / "what?%20.sqlite")) as database, database.transaction() as db:
+    with closing(Sqlite(tmp_path / "what?%20.sqlite")) as database, database.transaction() as db:
         assert compare_metadata(MigrationContext.configure(db), tables) == []
         assert db.exec_driver_sql("PRAGMA synchronous").scalar() == 2
 
@@ -42,10 +42,10 @@ def test_a_database_of_the_first_format_opens_whole(bundled, tmp_path):
 
 
 def test_a_database_from_a_newer_version_is_refused(tmp_path):
-    Database(tmp_path / "db").close()
+    Sqlite(tmp_path / "db").close()
     run_sql(tmp_path / "db", "UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(ServiceError, match="newer Passerby"):
-        Database(tmp_path / "db")
+        Sqlite(tmp_path / "db")
 
 
 def test_the_change_log_does_not_outgrow_the_gallery(bundled, tmp_path):

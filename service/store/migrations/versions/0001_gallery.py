@@ -6,11 +6,13 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
 
 def upgrade() -> None:
     op.create_table(
         "crops",
-        sa.Column("key", sa.Integer, primary_key=True),
+        sa.Column("key", KEY, primary_key=True),
         sa.Column("id", sa.Text, nullable=False, unique=True),
         sa.Column("digest", sa.LargeBinary, nullable=False, unique=True),
         sa.Column("camera_id", sa.Text),
@@ -29,12 +31,12 @@ def upgrade() -> None:
         crop = sa.ForeignKey("crops.key", ondelete="CASCADE")
         op.create_table(
             name,
-            sa.Column("key", sa.Integer, crop, primary_key=True),
+            sa.Column("key", KEY, crop, primary_key=True),
             *(sa.Column(column, kind, nullable=False) for column, kind in columns.items()),
         )
     op.create_table(
         "changes",
-        sa.Column("position", sa.Integer, primary_key=True),
-        sa.Column("key", sa.Integer, nullable=False),
+        sa.Column("position", KEY, primary_key=True),
+        sa.Column("key", KEY, nullable=False),
         sqlite_autoincrement=True,
     )

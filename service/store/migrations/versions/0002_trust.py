@@ -6,6 +6,8 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
 
 def upgrade() -> None:
     for name, columns in {
@@ -15,7 +17,7 @@ def upgrade() -> None:
         op.rename_table(name, "old")
         op.create_table(
             name,
-            sa.Column("key", sa.Integer, primary_key=True),
+            sa.Column("key", KEY, primary_key=True),
             *(sa.Column(column, kind, nullable=False) for column, kind in columns.items()),
         )
         op.execute(f"INSERT INTO {name} SELECT * FROM old ORDER BY key")
@@ -32,7 +34,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "audit",
-        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("position", KEY, primary_key=True),
         sa.Column("time", sa.BigInteger, nullable=False),
         sa.Column("who", sa.Text, nullable=False),
         sa.Column("address", sa.Text),

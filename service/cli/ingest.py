@@ -1,0 +1,172 @@
+"""`passerby ingest`, `ingest-video` and `ingest-frigate`."""
+
+import math
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from service.cli.sources import report, say
+from service.cli.terminal import JsonOption, UrlOption, connect
+from service.errors import ServiceError
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from service.client import Client
+    from service.sources.ledger import Ledger
+
+SHEETS = (".csv", ".tsv", ".txt")
+
+Zone = Annotated[str | None, Option(help="Of times that name none, such as Europe/Paris.")]
+StateDir = Annotated[
+    Path | None,
+    Option(envvar="PASSERBY_STATE_DIR", help="Notes what was sent. [default: ~/.passerby/sources]"),
+]
+
+
+def ingest(
+    source: Annotated[
+        Path, Argument(exists=True, help="A folder of crops, one crop, or a CSV that lists them.")
+    ],
+    camera: Annotated[str | None, Option(help="The camera of every crop.")] = None,
+    label: Annotated[str | None, Option(help="The label of every crop.")] = None,
+    track: Annotated[str | None, Option(help="The track of every crop.")] = None,
+    timestamp: Annotated[str | None, Option(help="[default: the file's modification time]")] = None,
+    subfolders: Annotated[
+        Literal["camera", "label", "track"] | None,
+        Option(case_sensitive=False, help="What subfolders are named after."),
+    ] = None,
+    pattern: Annotated[
+        str | None, Option(help="What paths say, such as '{camera}_{track}_*.jpg'.")
+    ] = None,
+    watch: Annotated[bool, Option("--watch", help="Keep adding the folder's new files.")] = False,
+    timezone: Zone = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, Option(case_sensitive=False, help="Of a CSV's dates.")
+    ] = None,
+    state_dir: StateDir = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add crops to the gallery. A second run adds nothing twice."""
+    from model.datasets.samples import files_under, is_picture
+    from service.fields import Sighting
+    from service.sources.folder import FIELDS, FolderSource, compile_pattern
+    from service.sources.listing import Listing
+    from service.sources.sending import send
+    from service.sources.watched import WatchedFolder
+
+    moment = timestamp and _time("--timestamp", timestamp, timezone).isoformat()
+    given = {"camera_id": camera, "label": label, "track_id": track, "timestamp": moment}
+    fields = {name: value for name, value in given.items() if value}
+    Sighting.checked(fields)
+    if watch and not source.is_dir():
+        raise ServiceError("--watch takes a folder")
+    named = subfolders or ("camera" if watch else None)
+    root = source if source.is_dir() else source.parent
+    folder = FolderSource(
+        root, fields, named and FIELDS[named], compile_pattern(pattern) if pattern else None
+    )
+
+    if watch:
+        with closing(connect(url, say, math.inf)) as client:
+            with closing(_ledger(state_dir, client, str(source.resolve()))) as ledger:
+                say(f"Watching {source}; Ctrl-C stops")
+                report(WatchedFolder(folder, ledger).follow(client), None, as_json, endless=True)
+        return
+    if source.is_file() and source.suffix.lower() in SHEETS:
+        listing = Listing(source, fields, timezone, date_order)
+        if listing.sheet.ignored:
+            say(f"These columns are not used: {', '.join(listing.sheet.ignored)}")
+        offers, total = listing.offers(), len(listing.sheet.rows)
+    else:
+        files = files_under(source) if source.is_dir() else [source]
+        if not any(map(is_picture, files)):
+            raise ServiceError(f"{source} holds no JPEG, PNG, WebP, BMP or TIFF pictures")
+        offers, total = map(folder.offer, files), len(files)
+    with closing(connect(url, say)) as client:
+        report(send(client, offers), total, as_json)
+
+
+def ingest_video(
+    video: Annotated[Path, Argument(exists=True, help="A video file, or a folder of frames.")],
+    tracks: Annotated[
+        Path, Argument(exists=True, dir_okay=False, help="A tracker's MOTChallenge file.")
+    ],
+    camera: Annotated[str, Option(help="The camera that took it.")],
+    start: Annotated[str, Option(help="The first frame's time, such as 2026-03-14T09:30:00Z.")],
+    timezone: Zone = None,
+    fps: Annotated[
+        float | None, Option(min=0.001, help="[default: the video's own times, or seqinfo.ini]")
+    ] = None,
+    per_track: Annotated[int, Option(min=1, help="The most crops to keep of a track.")] = 4,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Add a few good crops of each track in a recording. A second run adds nothing twice."""
+    from service.fields import Sighting
+    from service.sources.mot import read_boxes
+    from service.sources.sending import send
+    from service.sources.video import Recording
+
+    Sighting.checked({"camera_id": camera})
+    recording = Recording(video, camera, _time("--start", start, timezone), fps)
+    offers = recording.offers(read_boxes(tracks), per_track)
+    with closing(connect(url, say)) as client:
+        report(send(client, offers), None, as_json)
+
+
+def ingest_frigate(
+    frigate: Annotated[
+        str, Option(envvar="PASSERBY_FRIGATE_URL", help="Such as http://frigate:5000.")
+    ],
+    mqtt: Annotated[str, Option(envvar="PASSERBY_MQTT_URL", help="Such as mqtt://broker:1883.")],
+    topic_prefix: Annotated[str, Option(help="As in Frigate's configuration.")] = "frigate",
+    link: Annotated[
+        str | None,
+        Option(envvar="PASSERBY_FRIGATE_LINK", help="Frigate's address for a browser, if another."),
+    ] = None,
+    since: Annotated[
+        str | None, Option(help="Go back to this time. [default: where it left off, or now]")
+    ] = None,
+    timezone: Zone = None,
+    ca_file: Annotated[
+        Path | None, Option(exists=True, dir_okay=False, help="Frigate's own certificate.")
+    ] = None,
+    state_dir: StateDir = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Follow Frigate, and add a crop of each person's event."""
+    from service.sources.frigate.api import FrigateApi
+    from service.sources.frigate.broker import Broker
+    from service.sources.frigate.follower import Follower
+
+    first = _time("--since", since, timezone).timestamp() if since else None
+    with (
+        closing(FrigateApi(frigate, ca_file)) as api,
+        closing(connect(url, say, math.inf)) as client,
+        closing(_ledger(state_dir, client, api.site)) as ledger,
+        closing(Broker(mqtt, topic_prefix, say)) as broker,
+    ):
+        follower = Follower(api, ledger, first, (link or api.site).rstrip("/"), say)
+        report(follower.follow(broker, client), None, as_json, endless=True)
+
+
+def _time(option: str, text: str, zone: str | None) -> "datetime":
+    from service.sources.times import Clock
+
+    try:
+        return Clock.for_column([text], zone, None).read(text.strip())
+    except (ValueError, ServiceError) as error:
+        cause = str(error).replace("give --date-order", "write the year first")
+        raise ServiceError(f"{option}: {cause}") from None
+
+
+def _ledger(folder: Path | None, client: "Client", source: str) -> "Ledger":
+    from service.settings import home
+    from service.sources.ledger import Ledger
+
+    return Ledger(folder or home() / "sources", source, client.data_dir or client.url)

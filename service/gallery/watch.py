@@ -1,0 +1,138 @@
+"""Standing queries: showing each new crop to them, and ending them when their time is up."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+from typing import BinaryIO
+
+import numpy as np
+
+from index.descriptors import Descriptors
+from model.runtime.pictures import Box
+from service.access import Caller
+from service.chores import Chore
+from service.errors import RefusalError
+from service.gallery.courier import Courier
+from service.gallery.describer import Describer
+from service.gallery.views import View
+from service.records import Record
+from service.store.database import Database
+from service.store.outbox import Outbox
+from service.store.standing import Hit, StandingQueries, StandingQuery
+from service.store.store import Store
+from service.store.webhooks import Webhooks
+
+AT_ONCE = 256  # crops
+GATHER_SECONDS = 0.2
+LOOK_EVERY = 2  # seconds; for expiry, and for what a replica left undone
+
+
+class Watch:
+    def __init__(
+        self,
+        database: Database,
+        store: Store,
+        describer: Describer,
+        view: Callable[[], View],
+        sweep: Callable[[], None],
+    ) -> None:
+        self._store, self._describer, self._view, self._sweep = store, describer, view, sweep
+        self._queries, self._described = StandingQueries(database), dict[str, Descriptors]()
+        self.webhooks, self.outbox = Webhooks(database), Outbox(database)
+        self._courier = Courier(self.outbox, store)
+        self._in_use = False
+        self._chore = Chore("standing queries", self._look, GATHER_SECONDS, LOOK_EVERY)
+
+    def close(self) -> None:
+        self._chore.close()
+        self._courier.chore.close()
+
+    def notice(self) -> None:
+        if self._in_use:
+            self._chore.wake()
+
+    def all(self) -> list[StandingQuery]:
+        return [query for query, _ in self._queries.all()]
+
+    def start(
+        self,
+        query: StandingQuery,
+        files: Sequence[BinaryIO],
+        box: Box | None,
+        by: Caller,
+        digests: list[str],
+    ) -> StandingQuery:
+        """A stored crop is named, not copied, so that deleting it leaves nothing behind."""
+        if query.min_score is None and self._view().searcher.calibration is None:
+            raise RefusalError("min_score: it is needed, as this model gives no verdict")
+        for crop_id in query.gallery_id:
+            self._store.record(crop_id)
+        started = self._queries.start(query, self._describer.to_keep(files, box), by, digests)
+        self._in_use = True
+        return started
+
+    def cancel(self, query_id: str, by: Caller) -> None:
+        self._queries.cancel(query_id, by)
+        self._sweep()
+
+    def _look(self) -> bool:
+        arrivals = self._queries.arrivals(AT_ONCE)  # first, so that no query of theirs is missed
+        queries = self._queries.all()
+        self._in_use = bool(queries)
+        self._described = {
+            q.id: self._described[q.id] for q, _ in queries if q.id in self._described
+        }
+        if arrivals:
+            try:
+                hits = list(self._hits(queries, arrivals))
+            except RefusalError:  # the gallery is being embedded again; the arrivals can wait
+                self._end_spent(queries)
+                return False
+            self._queries.settle(max(arrivals.values()), hits)
+            self._courier.chore.wake()
+        self._end_spent(queries)
+        return len(arrivals) == AT_ONCE
+
+    def _end_spent(self, queries: list[tuple[StandingQuery, int]]) -> None:
+        for query, _ in queries:
+            if query.expires <= datetime.now(UTC):
+                self._queries.lapse(query.id, "expired")
+                self._sweep()
+            elif query.gallery_id and not (
+                len(self._store.keys_of(query.gallery_id)) or self._queries.pictures(query.id)
+            ):
+                self._queries.lapse(query.id, "its crops were deleted")
+
+    def _hits(
+        self, queries: list[tuple[StandingQuery, int]], arrivals: dict[str, int]
+    ) -> Iterator[Hit]:
+        view = self._view()
+        found = self._store.records(self._store.keys_of([*arrivals]))
+        stored = self._store.descriptors(np.array([*found], np.int64))
+        records: list[Record] = [found[key] for key in stored.keys.tolist()]
+        crops = view.lens.apply(stored.described, stored.cameras)
+        for query, after in queries:
+            rows = np.flatnonzero(
+                [
+                    arrivals[record.id] > after and query.covers(record.camera_id)
+                    for record in records
+                ]
+            )
+            live = len(rows) and query.expires > datetime.now(UTC)
+            if live and len(person := self._person(query, view)):
+                scores, sure = view.searcher.screen(person.combined(), crops[rows])
+                if query.min_score is not None:
+                    sure = (scores >= query.min_score) & (True if sure is None else sure)
+                for place in [] if sure is None else np.flatnonzero(sure):
+                    yield Hit(query, records[rows[place]], round(float(scores[place]), 6))
+
+    def _person(self, query: StandingQuery, view: View) -> Descriptors:
+        stored = self._store.descriptors(self._store.keys_of(query.gallery_id))
+        if query.id not in self._described:
+            pictures = self._queries.pictures(query.id)
+            nothing = stored.described[:0]
+            self._described[query.id] = (
+                self._describer.describe_stored(pictures) if pictures else nothing
+            )
+        pictured = self._described[query.id]
+        described = Descriptors.concatenate([stored.described, pictured])
+        return view.lens.apply(described, [*stored.cameras, *[None] * len(pictured)])

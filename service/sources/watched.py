@@ -1,0 +1,79 @@
+"""A folder that cameras keep filling. It is scanned, as file events don't cross network mounts."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from model.datasets.samples import files_under
+from model.runtime.pictures import PictureError, decode
+from service.client import Client
+from service.sources.folder import FolderSource
+from service.sources.ledger import Ledger
+from service.sources.sending import Crop, Fate, batches, send_batch
+
+PAUSE = 1.0  # seconds between scans, or four times a scan's length if that is more
+STALLED = 300  # seconds after which a file that still isn't whole is reported
+FORGET = 7 * 86400  # seconds; sooner, and a mount that comes back would all be sent again
+UPLOADS = {".part", ".partial", ".filepart", ".tmp", ".crdownload"}
+
+
+class WatchedFolder:
+    """A file is known by its path, size and time, so one that changes is looked at again."""
+
+    def __init__(self, source: FolderSource, ledger: Ledger) -> None:
+        self._source, self._ledger = source, ledger
+        self._first_seen: dict[str, float] = {}
+
+    def follow(self, client: Client) -> Iterator[Fate]:
+        while True:
+            start = time.monotonic()
+            files = self._scan()
+            pause = max(PAUSE, 4 * (time.monotonic() - start))
+            yield from self._send_settled(client, files)
+            time.sleep(pause)
+
+    def _scan(self) -> dict[str, Path]:
+        files = {}
+        for path in files_under(self._source.root, changing=True):
+            if path.suffix.lower() not in UPLOADS:
+                with suppress(FileNotFoundError):
+                    status, relative = path.stat(), path.relative_to(self._source.root)
+                    files[f"{status.st_size} {status.st_mtime_ns} {relative}"] = path
+        return files
+
+    def _send_settled(self, client: Client, files: dict[str, Path]) -> Iterator[Fate]:
+        now, ledger, before = time.time(), self._ledger, self._first_seen
+        self._first_seen = {key: before.get(key, now) for key in files if key not in ledger.entries}
+        keys: list[str] = []
+
+        def offers() -> Iterator[Crop | Fate]:
+            for key, since in self._first_seen.items():
+                if key in before and files[key].exists():
+                    offer = self._source.offer(files[key])
+                    if _is_settled(offer) or now > since + STALLED:
+                        keys.append(key)
+                        yield offer
+
+        for batch in batches(offers()):
+            fates = send_batch(client, batch)
+            ledger.write(dict.fromkeys(keys[: len(batch)], now))
+            del keys[: len(batch)]
+            yield from fates
+        old = [key for key, noted in ledger.entries.items() if noted < now - FORGET]
+        ledger.write({key: now for key in old if key in files})
+        ledger.strike(key for key in old if key not in files and files)
+
+
+def _is_settled(offer: Crop | Fate) -> bool:
+    """An upload may stall, or its file be given its full size, or its rights, ahead of its data."""
+    if isinstance(offer, Fate):
+        return "[Errno" not in (offer.error or "")
+    data = offer.picture
+    if data.startswith(b"\xff\xd8") and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda"):
+        return False  # the JPEG's last scan has no end marker, though zeros would decode
+    try:
+        decode(data)
+    except PictureError:
+        return False
+    return True

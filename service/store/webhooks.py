@@ -1,0 +1,69 @@
+"""Where events may be sent. Only an admin sets an address; others know it by its name."""
+
+import base64
+import secrets
+from http import HTTPStatus
+
+import httpx
+import sqlalchemy as sa
+from pydantic import BaseModel, Field
+
+from service.access import Caller
+from service.errors import RefusalError
+from service.store.audit import Entry
+from service.store.database import Database
+from service.store.schema import events, standing_queries, webhooks
+
+SECRET_PREFIX = "whsec_"
+
+
+class Webhook(BaseModel):
+    name: str
+    origin: str = Field(description="The rest of its address may hold a token, and isn't shown.")
+
+
+class NewWebhook(Webhook):
+    secret: str = Field(description="Checks the events' signatures.")
+
+
+class Webhooks:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[Webhook]:
+        rows = self._database.rows(webhooks.select().order_by("name"))
+        return [Webhook(name=row.name, origin=_origin(row.url)) for row in rows]
+
+    def set(self, name: str, url: str, by: Caller) -> NewWebhook:
+        """One that has the name already keeps its secret, and its events that are waiting."""
+        secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+        change = webhooks.update().filter_by(name=name).values(url=url)
+        with self._database.transaction() as connection:
+            if not (kept := connection.scalar(change.returning(webhooks.c.secret))):
+                connection.execute(webhooks.insert(), {"name": name, "url": url, "secret": secret})
+            Entry.of(by, "set_webhook", name=name, origin=_origin(url)).write(connection)
+        return NewWebhook(name=name, origin=_origin(url), secret=kept or secret)
+
+    def remove(self, name: str, by: Caller) -> None:
+        with self._database.transaction() as connection:
+            if user := connection.scalar(standing_queries.select().filter_by(webhook=name)):
+                raise RefusalError(f"the standing query {user} uses it", HTTPStatus.CONFLICT)
+            if not connection.execute(webhooks.delete().filter_by(name=name)).rowcount:
+                raise RefusalError(f"no webhook has the name {name[:200]!r}", HTTPStatus.NOT_FOUND)
+            connection.execute(events.delete().filter_by(webhook=name))
+            Entry.of(by, "remove_webhook", name=name).write(connection)
+
+
+def chosen_webhook(connection: sa.Connection, name: str | None) -> str:
+    """The only one needs no naming."""
+    names = connection.scalars(sa.select(webhooks.c.name).order_by("name")).all()
+    if not names:
+        raise RefusalError("webhook: there is none yet; an admin sets one with POST /webhooks")
+    if name in names or (name is None and len(names) == 1):
+        return name or names[0]
+    raise RefusalError(f"webhook: give one of these names: {', '.join(names)}")
+
+
+def _origin(url: str) -> str:
+    parsed = httpx.URL(url)
+    return f"{parsed.scheme}://{parsed.netloc.decode()}"
