@@ -38,11 +38,11 @@ class Server:
 
 
 @contextmanager
-def running(module: str, *arguments: str) -> Iterator[Server]:
+def running(module: str, *arguments: str, **settings: str) -> Iterator[Server]:
     """`module` has to print "Listening on URL" to stderr."""
     key, start = secrets.token_urlsafe(), time.perf_counter()
     command = [sys.executable, "-m", module, *arguments]
-    env = os.environ | {"PASSERBY_API_KEY": key}
+    env = os.environ | settings | {"PASSERBY_API_KEY": key}
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
         try:
             said = ""
@@ -60,5 +60,7 @@ def running(module: str, *arguments: str) -> Iterator[Server]:
             process.wait()
 
 
-def passerby(folder: Path, *options: str) -> AbstractContextManager[Server]:
-    return running("service", "serve", "--port", "0", "--data-dir", str(folder), *options)
+def passerby(folder: Path, *options: str, **settings: str) -> AbstractContextManager[Server]:
+    return running(
+        "service", "serve", "--port", "0", "--data-dir", str(folder), *options, **settings
+    )

@@ -22,6 +22,7 @@ settings.load_profile("quick")
 threadpool_limits(1, user_api="blas")  # as when serving
 
 MARKET = os.environ.get("PASSERBY_MARKET1501")
+REQUIRE_SERVERS = os.environ.get("REQUIRE_SERVERS")  # as CI does, so that nothing is skipped
 
 TINY_RECIPE = """
 start = "random"
@@ -74,6 +75,32 @@ def tiny_recipe(tmp_path_factory):
     path = tmp_path_factory.mktemp("recipe") / "tiny.toml"
     path.write_text(TINY_RECIPE)
     return path
+
+
+def daemon(kind, needed):
+    from benchmarks import engines
+
+    try:
+        engines.program(needed)
+    except FileNotFoundError as error:
+        (pytest.fail if REQUIRE_SERVERS else pytest.skip)(str(error))
+    with engines.started(getattr(engines, kind)) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    yield from daemon("PostgreSql", "initdb")
+
+
+@pytest.fixture(scope="session")
+def milvus():
+    yield from daemon("Milvus", "milvus-lite")
+
+
+@pytest.fixture
+def mosquitto():
+    yield from daemon("Mosquitto", "mosquitto")
 
 
 @pytest.fixture

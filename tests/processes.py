@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -46,3 +47,31 @@ def server(folder, *arguments, **settings):
     finally:
         process.kill()
         process.communicate()
+
+
+@contextmanager
+def follower(*arguments, until):
+    """A source that keeps running, once it has said `until`."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, *map(str, arguments)], text=True, **pipes) as process:
+
+        def wait_for(words):
+            said = ""
+            while words not in said:
+                line = process.stderr.readline()
+                assert line, f"the source ended: {said}"
+                said += line
+
+        def stop(number):
+            process.send_signal(number)
+            assert process.wait(60) == 0, process.stderr.read()
+            return process.stdout.read()
+
+        watchdog = threading.Timer(120, process.kill)
+        watchdog.start()
+        try:
+            wait_for(until)
+            yield SimpleNamespace(wait_for=wait_for, stop=stop)
+        finally:
+            watchdog.cancel()
+            process.kill()

@@ -8,23 +8,27 @@ from types import SimpleNamespace
 from fastapi.testclient import TestClient
 
 from index.faiss_cpu import CpuIndex
+from index.milvus import MilvusIndex
 from service.api.app import create_app
 from service.engine import Engine
 from service.gallery.gallery import Gallery
 from service.store.audit import Trail
 from service.store.keyring import Keyring
+from service.store.postgres import Postgres
 from service.store.sqlite import Sqlite
 
 
 @contextmanager
-def in_process(embedder, folder, **options):
-    engine = Engine(embedder, CpuIndex(embedder.manifest.vector_size), "a test")
+def in_process(embedder, folder, postgres=None, milvus=None, **options):
+    size = embedder.manifest.vector_size
+    engine = Engine(embedder, MilvusIndex(size, milvus) if milvus else CpuIndex(size), "a test")
     with (
-        closing(Sqlite(folder / "gallery.sqlite")) as database,
+        closing(Postgres(postgres) if postgres else Sqlite(folder / "gallery.sqlite")) as database,
         closing(Gallery(database, engine, **options)) as gallery,
         closing(Trail(database)) as trail,
+        closing(Keyring(database, {"owner": "key"})) as keyring,
     ):
-        app = create_app(gallery, Keyring(database, {"owner": "key"}), trail)
+        app = create_app(gallery, keyring, trail)
         with TestClient(app, headers={"Authorization": "Bearer key"}) as http:
             yield SimpleNamespace(http=http, app=app, gallery=gallery, database=database)
 

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.reliability import crashes, disk, erasure, load
+from benchmarks.reliability import cluster, crashes, disk, erasure, load
 from service.cli.terminal import print_table
 
-Part = StrEnum("Part", ["kills", "erasure", "disk", "overload", "slow", "soak"])
+Part = StrEnum("Part", ["kills", "erasure", "disk", "overload", "slow", "soak", "cluster"])
 
 
 def main(
@@ -26,6 +26,7 @@ def main(
         "overload": load.overload,
         "slow": load.slow_clients,
         "soak": lambda folder: load.soak(folder, 60 * minutes),
+        "cluster": cluster.kill_each,
     }
     for part in parts or Part:
         with tempfile.TemporaryDirectory() as folder:

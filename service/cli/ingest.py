@@ -71,10 +71,12 @@ def ingest(
     )
 
     if watch:
-        with closing(connect(url, say, math.inf)) as client:
-            with closing(_ledger(state_dir, client, str(source.resolve()))) as ledger:
-                say(f"Watching {source}; Ctrl-C stops")
-                report(WatchedFolder(folder, ledger).follow(client), None, as_json, endless=True)
+        with (
+            closing(connect(url, say, math.inf)) as client,
+            closing(_ledger(state_dir, client, str(source.resolve()))) as ledger,
+        ):
+            say(f"Watching {source}; Ctrl-C stops")
+            report(WatchedFolder(folder, ledger).follow(client), None, as_json, endless=True)
         return
     if source.is_file() and source.suffix.lower() in SHEETS:
         listing = Listing(source, fields, timezone, date_order)

@@ -46,10 +46,10 @@ def read_boxes(file: Path) -> Boxes:
             continue  # a title or a header
         if len(numbers) < 6 or not all(abs(n) < 1e15 for n in numbers) or numbers[0] % 1:
             raise ServiceError(f"{file}, line {number}: a row starts with the numbers {ROW}")
-        rows.append([*numbers, -1, -1, -1][:9] + [len(numbers)])
+        rows.append([len(numbers), *numbers, -1, -1, -1][:10])
     if not rows:
         raise ServiceError(f"{file} has no rows of {ROW}")
-    frames, tracks, left, top, width, height, confidence, kind, seen, count = np.transpose(rows)
+    count, frames, tracks, left, top, width, height, confidence, kind, seen = np.transpose(rows)
     if (tracks < 0).all():
         raise ServiceError(f"{file} holds detections, not tracks: all its ids are -1")
     if width.max() <= 1:

@@ -91,7 +91,7 @@ class Trail:
     def note(self, by: Caller, action: Action, **details: Any) -> None:
         """Enter a reading. If entries can't be written and pile up, nothing more may be read."""
         if len(self._waiting) >= BACKLOG:
-            detail = "the audit trail can't be written, so nothing can be read; is the store full, or down?"
+            detail = "the audit trail can't be written, so nothing can be read: see to the store"
             raise RefusalError(detail, HTTPStatus.SERVICE_UNAVAILABLE)
         self._waiting.append(Entry.of(by, action, **details))
         self._writer.wake()

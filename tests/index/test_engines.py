@@ -38,10 +38,15 @@ def on_cuda():
         pytest.param(
             lambda: GpuIndex(SIZE, lambda: LimitedFlat(SIZE), 50, max_k=16), id="gpu logic"
         ),
+        "milvus",
         pytest.param(on_cuda, id="gpu", marks=pytest.mark.gpu),
     ]
 )
 def new_index(request):
+    if request.param == "milvus":
+        from index.milvus import MilvusIndex
+
+        return MilvusIndex(SIZE, request.getfixturevalue("milvus").url).empty
     request.param()
     return request.param
 

@@ -1,11 +1,31 @@
+from functools import cache
+
 import pytest
 
 from tests.services import in_process
 
 
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("every_engine") and "serve" in metafunc.fixturenames:
+        metafunc.parametrize("serve", ["embedded", "postgres", "milvus"], indirect=True)
+
+
 @pytest.fixture
-def service(embedder, tmp_path):
-    with in_process(embedder, tmp_path) as running:
+def serve(request):
+    """`in_process`, on each store and index for a marked test. A folder stands for a gallery."""
+    if (engine := getattr(request, "param", "embedded")) == "embedded":
+        return in_process
+    postgres = request.getfixturevalue("postgres")
+    milvus = request.getfixturevalue("milvus").url if engine == "milvus" else None
+    database_of = cache(lambda _: postgres.new_database())
+    return lambda model, folder, **more: in_process(
+        model, folder, database_of(folder), milvus, **more
+    )
+
+
+@pytest.fixture
+def service(serve, embedder, tmp_path):
+    with serve(embedder, tmp_path) as running:
         yield running
 
 

@@ -11,6 +11,7 @@ ALLOWED = {
     "search": {
         *(f"POST /{name}" for name in ("query", "export", "explain", "verify", "embed", "label")),
         *(f"GET /{name}" for name in ("gallery", "gallery/{id}", "gallery/{id}/image", "info")),
+        *("POST /standing-queries", "GET /standing-queries", "DELETE /standing-queries/{id}"),
     },
 }
 

@@ -86,14 +86,15 @@ def test_the_gallery_goes_on_while_a_second_index_is_filled(service, monkeypatch
     http, log = service.http, service.gallery.finder._log
     fill(http)
     http.delete("/gallery/299")
-    halfway, go_on, everything = threading.Event(), threading.Event(), log.everything
+    halfway, go_on, stretch = threading.Event(), threading.Event(), log.stretch
 
-    def slowly():
-        yield from everything()
-        halfway.set()
-        go_on.wait(60)
+    def slowly(after, last):
+        if after:
+            halfway.set()
+            go_on.wait(60)
+        return stretch(after, last)
 
-    monkeypatch.setattr(log, "everything", slowly)
+    monkeypatch.setattr(log, "stretch", slowly)
     with ThreadPoolExecutor(1) as pool:
         learning = pool.submit(http.post, "/adapt")
         assert halfway.wait(60)

@@ -62,6 +62,7 @@ def in_any_file(folder, *needles):
         ("label=Bob", "abcd"),
     ],
 )
+@pytest.mark.every_engine
 def test_a_bulk_delete_takes_what_passes_every_filter(filled, filters, kept, monkeypatch):
     monkeypatch.setattr(janitor, "AT_ONCE", 1)
     gone = 4 - len(kept)

@@ -5,7 +5,9 @@ import pytest
 from service.gallery import renewal
 from tests.calls import add, assert_refused, column, find, post
 from tests.hash_model import HashEmbedder, speck
-from tests.services import eventually, in_process
+from tests.services import eventually
+
+pytestmark = pytest.mark.every_engine
 
 
 class Gated(HashEmbedder):
@@ -24,9 +26,9 @@ class Gated(HashEmbedder):
 
 
 @pytest.fixture
-def records(bundled, tmp_path, monkeypatch):
+def records(serve, bundled, tmp_path, monkeypatch):
     monkeypatch.setattr(renewal, "AT_ONCE", 4)
-    with in_process(HashEmbedder(bundled, "old"), tmp_path) as service:
+    with serve(HashEmbedder(bundled, "old"), tmp_path) as service:
         items = [{"id": n, "label": f"p{n}", "metadata": {"n": n}} for n in range(10)]
         add(service.http, *map(speck, range(10)), items=items, camera_id="door", track_id="7")
         return service.http.get("/gallery").json()["items"]
@@ -41,10 +43,10 @@ def assert_each_finds_itself(http, numbers):
 
 
 def test_a_new_model_resumes_where_it_stopped_and_searches_only_when_done(
-    records, bundled, tmp_path
+    records, serve, bundled, tmp_path
 ):
     first = Gated(bundled, allowed=5)
-    with in_process(first, tmp_path) as service:
+    with serve(first, tmp_path) as service:
         http = service.http
         assert first.stuck.wait(60)
         assert_refused(post(http, "/query", gallery_id="0"), 503, "4 of 10 are done")
@@ -53,16 +55,16 @@ def test_a_new_model_resumes_where_it_stopped_and_searches_only_when_done(
         add(http, speck(10), id="10")  # cameras and deletions don't wait
         assert http.delete("/gallery/9").status_code == 204
 
-    with in_process(Gated(bundled, allowed=5 + 10), tmp_path) as service:  # and ten queries
+    with serve(Gated(bundled, allowed=5 + 10), tmp_path) as service:  # and ten queries
         assert_each_finds_itself(service.http, [*range(9), 10])
         kept = service.http.get("/gallery?camera=door").json()["items"]
         assert kept == records[:9]
         assert service.http.get("/info").json()["embedding_again"] is None
 
 
-def test_going_back_half_way_is_as_safe(records, bundled, tmp_path):
+def test_going_back_half_way_is_as_safe(records, serve, bundled, tmp_path):
     new = Gated(bundled, allowed=4)
-    with in_process(new, tmp_path):
+    with serve(new, tmp_path):
         assert new.stuck.wait(60)
-    with in_process(HashEmbedder(bundled, "old"), tmp_path) as service:
+    with serve(HashEmbedder(bundled, "old"), tmp_path) as service:
         assert_each_finds_itself(service.http, range(len(records)))

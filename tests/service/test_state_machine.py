@@ -40,9 +40,9 @@ deletions = st.one_of(
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self, bundled):
+    def __init__(self, bundled, serve):
         super().__init__()
-        self.bundled, self.crops = bundled, {}
+        self.bundled, self.serve, self.crops = bundled, serve, {}
         self.folder, self.running = tempfile.TemporaryDirectory(), ExitStack()
         self.restart("first")
 
@@ -61,7 +61,7 @@ class Machine(RuleBasedStateMachine):
     def restart(self, model):
         self.running.close()
         self.model = HashEmbedder(self.bundled, model)
-        self.http = self.running.enter_context(in_process(self.model, Path(self.folder.name))).http
+        self.http = self.running.enter_context(self.serve(self.model, Path(self.folder.name))).http
         eventually(lambda: self.http.get("/readyz").status_code == 200)
 
     @rule(new=st.dictionaries(seeds, sightings, min_size=1, max_size=12))
@@ -112,6 +112,7 @@ class Machine(RuleBasedStateMachine):
         assert all(crop.items() <= listed[seed].items() for seed, crop in self.crops.items())
 
 
-def test_the_service_agrees_with_a_dictionary(bundled):
-    quick = settings(max_examples=15, stateful_step_count=25)
-    run_state_machine_as_test(lambda: Machine(bundled), settings=quick)
+@pytest.mark.every_engine
+def test_the_service_agrees_with_a_dictionary(bundled, serve):
+    quick = settings(max_examples=15 if serve is in_process else 4, stateful_step_count=25)
+    run_state_machine_as_test(lambda: Machine(bundled, serve), settings=quick)

@@ -8,6 +8,7 @@ from alembic.config import Config
 from alembic.migration import MigrationContext
 
 from service.errors import ServiceError
+from service.store.postgres import Postgres
 from service.store.schema import tables
 from service.store.sqlite import Sqlite
 from tests.calls import add, assert_refused, column, find, post
@@ -20,6 +21,18 @@ def test_the_migrations_make_the_schema_and_commits_are_durable(tmp_path):
     with closing(Sqlite(tmp_path / "what?%20.sqlite")) as database, database.transaction() as db:
         assert compare_metadata(MigrationContext.configure(db), tables) == []
         assert db.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+
+
+def test_the_migrations_make_the_same_schema_in_postgres(postgres):
+    with closing(Postgres(postgres.new_database())) as database, database.transaction() as db:
+        assert compare_metadata(MigrationContext.configure(db), tables) == []
+
+
+@pytest.mark.parametrize("url", ["secret", "mysql://a:secret@b/c", "postgres://a:secret@x@b/c"])
+def test_a_bad_database_url_is_named_and_not_shown(url):
+    with pytest.raises(ServiceError, match="database_url") as refusal:
+        Postgres(url)
+    assert "secret" not in str(refusal.value)
 
 
 def test_a_database_of_the_first_format_opens_whole(bundled, tmp_path):

@@ -1,0 +1,79 @@
+"""Market-1501's test set on each store and engine, from the same descriptors.
+
+python -m benchmarks.scale_out FOLDER
+"""
+
+import sys
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.described import Crops, Row
+from benchmarks.engines import Milvus, PostgreSql, started
+from benchmarks.speed.bench import seconds
+from benchmarks.speed.crowd import stand_in
+from index.lens import Lens
+from index.metrics import accuracy
+from index.milvus import MilvusIndex
+from index.protocol import Filter
+from index.search import MAX_TOP_K
+from model.datasets.layouts import read_test_set
+from model.runtime.model_file import BUNDLED, read_model_file
+from service.cli.terminal import print_table
+from service.engine import Engine, start_engine
+from service.gallery.finder import Finder
+from service.store.change_log import ChangeLog
+from service.store.database import Database
+from service.store.postgres import Postgres
+from service.store.sqlite import Sqlite
+from service.store.store import Store, StoredImage
+
+BATCH = 64
+PICTURE = StoredImage("image/jpeg", np.random.default_rng(0).bytes(2500))  # as large as the set's
+
+
+def measure(database: Database, engine: Engine, queries: Crops, gallery: Crops) -> Row:
+    manifest = engine.embedder.manifest
+    store = Store(database, manifest)
+    finder = Finder(engine, store, ChangeLog(database, manifest), Lens())
+    start = time.perf_counter()
+    for first in range(0, len(gallery), BATCH):
+        rows = range(first, min(first + BATCH, len(gallery)))
+        new = [stand_in(row.to_bytes(32, "little"), "camera", row, PICTURE) for row in rows]
+        store.add(new, gallery.described[first : first + BATCH])
+        finder.catch_up()
+    rate = len(gallery) / (time.perf_counter() - start)
+
+    search = finder.view.searcher.search
+    rankings = (search(query, MAX_TOP_K, Filter(), False).keys - 1 for query in queries.each())
+    result = accuracy(rankings, queries.labels, gallery.labels)  # keys count from 1
+    times = [seconds(search, queries.one(row), 10, Filter(), False) for row in range(200)]
+    return {
+        "Store": store.engine,
+        "Index": engine.index.engine,
+        "Rank-1 / mAP": f"{result.cmc[0]:.1f} / {result.mean_ap:.1f}",
+        "Crops/s stored and indexed": f"{rate:,.0f}",
+        "A top 10, ms": f"{1000 * np.median(times):.1f}",
+    }
+
+
+def main(folder: str) -> None:
+    engine = start_engine(read_model_file(BUNDLED), "cpu")
+    test = [Crops.of(engine, samples) for samples in read_test_set(Path(folder))]
+    with tempfile.TemporaryDirectory() as data, closing(Sqlite(Path(data, "gallery"))) as file:
+        rows = [measure(file, engine, *test)]
+    with started(PostgreSql) as postgres, started(Milvus) as milvus:
+        for index in (engine.index, MilvusIndex(engine.embedder.manifest.vector_size, milvus.url)):
+            with closing(Postgres(postgres.new_database())) as shared:
+                rows.append(measure(shared, replace(engine, index=index), *test))
+    print_table(rows)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])
