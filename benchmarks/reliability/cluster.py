@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -90,9 +91,8 @@ def _trial(
                 load.replies.clear()
                 time.sleep(outage)
                 victim.start()
-                figures[f"s from {name}'s return to a fresh search"] = "{:.1f}".format(
-                    _until(lambda seed=2 * 10**9 + number: _is_working(first, second, seed))  # type: ignore[misc]
-                )
+                back = _until(partial(_is_working, first, second, 2 * 10**9 + number))
+                figures[f"s from {name}'s return to a fresh search"] = f"{back:.1f}"
                 require({s for _, s, _ in load.replies} <= {200, 204, 503}, f"{load.replies}")
                 causes = sorted({f"{kind}: {cause}" for kind, _, cause in load.replies if cause})
                 require(causes, f"no one was told that {name} was away")

@@ -35,10 +35,13 @@ class Lane:
         with self.admitted(weight):
             return await to_thread.run_sync(work, limiter=self._threads)
 
-    @contextmanager
-    def admitted(self, weight: int) -> Iterator[None]:
+    def check_room(self, weight: int = 1) -> None:
         if weight > self._room:
             raise BusyError(self._name)
+
+    @contextmanager
+    def admitted(self, weight: int) -> Iterator[None]:
+        self.check_room(weight)
         self._room -= weight
         try:
             yield

@@ -60,8 +60,8 @@ def found(answers):
     return sum(int(match["id"]) // 3 == n // 3 for n, match in answers.items())
 
 
-def test_a_metric_goes_live_survives_a_restart_and_is_taken_back(embedder, tmp_path):
-    with in_process(embedder, tmp_path) as service:
+def test_a_metric_goes_live_survives_a_restart_and_is_taken_back(serve, embedder, tmp_path):
+    with serve(embedder, tmp_path) as service:
         fill(service.http)
         before, embedded = answers(service.http), embedder.embedded
         report = service.http.post("/adapt").json()
@@ -71,7 +71,7 @@ def test_a_metric_goes_live_survives_a_restart_and_is_taken_back(embedder, tmp_p
     assert set(column(before.values(), "is_match")) == {None}
     assert True in column(after.values(), "is_match")
 
-    with in_process(embedder, tmp_path) as service:
+    with serve(embedder, tmp_path) as service:
         http = service.http
         assert (answers(http), http.get("/adapt").json()["metric"]) == (after, report)
         assert find(http, speck(0), camera_id="c0")[0]["score"] == pytest.approx(1, abs=2e-3)
@@ -80,6 +80,18 @@ def test_a_metric_goes_live_survives_a_restart_and_is_taken_back(embedder, tmp_p
         assert http.delete("/adapt").status_code == 204
         assert answers(http) == before
         assert_refused(http.delete("/adapt"), 404, "no learned metric")
+
+
+@pytest.mark.parametrize("shares_index", [False, True])
+def test_replicas_take_up_each_others_metric(embedder, postgres, milvus, tmp_path, shares_index):
+    shared = embedder, tmp_path, postgres.new_database(), shares_index and milvus.url
+    with in_process(*shared) as a, in_process(*shared) as b:
+        fill(a.http)
+        assert a.http.post("/adapt").json()["applied"]
+        eventually(lambda: b.gallery.finder.view.lens.learned)
+        assert find(b.http, speck(299)) == find(a.http, speck(299))
+        assert b.http.delete("/adapt").status_code == 204
+        eventually(lambda: not a.gallery.finder.view.lens.learned)
 
 
 def test_the_gallery_goes_on_while_a_second_index_is_filled(service, monkeypatch):

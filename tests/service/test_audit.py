@@ -33,6 +33,7 @@ def test_the_trail_says_who_did_what_and_keeps_no_query_picture(embedder, tmp_pa
     assert not any(crop("red", 5)[100:200] in path.read_bytes() for path in tmp_path.iterdir())
 
 
+@pytest.mark.every_engine
 def test_the_trail_comes_in_pages_and_by_time(http):
     for limit in range(1, 6):
         http.get("/gallery", params={"limit": limit})

@@ -13,6 +13,7 @@ from tests.calls import add, assert_refused, column, find, post
 from tests.pictures import crop, drawn, encoded, files
 
 
+@pytest.mark.every_engine
 def test_a_record_comes_back_as_it_was_sent(http):
     item = {"id": "a b?#%é", "track_id": 17, "metadata": {"x": [1, {"y": "<b>'--"}]}}
     sent = add(
@@ -45,6 +46,7 @@ def test_a_crop_without_a_time_gets_the_time_it_came(http):
     assert before <= stamped <= datetime.now(UTC)
 
 
+@pytest.mark.every_engine
 def test_the_same_pixels_are_never_stored_twice(http):
     first, again = add(http, crop(), crop())
     assert again == first | {"status": "duplicate"}
@@ -53,12 +55,14 @@ def test_the_same_pixels_are_never_stored_twice(http):
     assert http.get("/info").json()["counts"]["crops"] == 1
 
 
+@pytest.mark.every_engine
 def test_clients_that_race_with_one_crop_make_one_record(http):
     with ThreadPoolExecutor(8) as pool:
         items = [item for (item,) in pool.map(lambda _: add(http, crop()), range(8))]
     assert column(items, "status").count("created") == len(set(column(items, "id"))) == 1
 
 
+@pytest.mark.every_engine
 def test_another_picture_under_a_used_id_is_rejected(http):
     items = add(http, crop("red"), crop("blue"), items=[{"id": "x"}, {"id": "x"}])
     assert column(items, "status") == ["created", "rejected"]
@@ -103,6 +107,7 @@ def test_nothing_but_pixels_is_stored(http):
     assert column(add(http, *stored), "status") == ["duplicate"] * 5
 
 
+@pytest.mark.every_engine
 def test_a_deleted_crop_is_gone_everywhere_and_can_come_back(http):
     add(http, crop("red"), crop("blue"), items=[{"id": "red"}, {"id": "blue"}])
     assert http.delete("/gallery/red").status_code == 204
@@ -117,6 +122,7 @@ def test_a_deleted_crop_is_gone_everywhere_and_can_come_back(http):
     assert column(find(http, crop("red")), "id") == ["red", "blue"]
 
 
+@pytest.mark.every_engine
 def test_pages_hold_each_record_once_though_one_is_deleted_between(http):
     ids = column(add(http, *(crop(seed=n) for n in range(6))), "id")
     seen, cursor = [], ""

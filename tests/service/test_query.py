@@ -49,6 +49,7 @@ def test_the_format_does_not_change_the_match(filled):
         assert reply.json()["matches"][0]["label"] == "green"
 
 
+@pytest.mark.every_engine
 def test_filters_choose_the_same_crops_in_a_query_and_a_listing(filled):
     for filters, hours in [
         ({"camera": "a"}, [8]),
@@ -104,6 +105,7 @@ def test_embed_gives_unit_vectors_in_order_and_stores_nothing(http):
     assert http.get("/gallery").json() == {"items": [], "next_cursor": None}
 
 
+@pytest.mark.every_engine
 def test_neither_filters_nor_reranking_change_a_verdict(filled):
     def verdicts(**fields):
         return {m["id"]: m["is_match"] for m in find(filled, crop("red", 8), top_k=18, **fields)}

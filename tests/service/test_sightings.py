@@ -33,11 +33,13 @@ def test_a_track_folds_into_its_best_crop(tracks, rerank):
     assert column(by_camera, "camera_id") == ["door", "yard"]
 
 
+@pytest.mark.every_engine
 def test_a_span_keeps_to_the_filters(tracks):
     best = find(tracks, crop("red", 0), group_by="track", since="2026-03-14T09:01Z")[0]
     assert (best["span"]["crops"], best["span"]["first"]) == (2, "2026-03-14T09:01:00Z")
 
 
+@pytest.mark.every_engine
 def test_a_label_goes_to_crops_or_their_tracks_or_to_none(tracks):
     def named(label):
         return column(tracks.get("/gallery", params={"label": label}).json()["items"], "id")

@@ -37,6 +37,7 @@ async def export(request: Request, use: Use) -> Response:
 
 
 async def _find(request: Request, use: Backend, action: Action, named: int | None) -> Found:
+    use.queries.check_room()  # before the body is parsed, so that a flood costs little
     async with read_form(request, QueryForm) as form:
         (matches, timings), asked = await use.queries.run(
             1, lambda: (use.gallery.query(form.query()), form.given())
