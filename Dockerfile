@@ -15,7 +15,8 @@ RUN useradd --uid 10001 --no-create-home passerby \
 ENV HOME=/tmp \
     PASSERBY_HOST=0.0.0.0 \
     PASSERBY_PORT=8000 \
-    PASSERBY_DATA_DIR=/data
+    PASSERBY_DATA_DIR=/data \
+    PASSERBY_STATE_DIR=/data/sources
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=10s --start-period=120s \
@@ -24,16 +25,18 @@ ENTRYPOINT ["passerby"]
 CMD ["serve"]
 
 FROM base AS cpu
-COPY deploy/cpu.lock /opt/passerby/
-RUN pip install --no-cache-dir --require-hashes --requirement /opt/passerby/cpu.lock
+COPY deploy/cpu.lock deploy/extras.lock /opt/passerby/
+RUN pip install --no-cache-dir --require-hashes \
+    --requirement /opt/passerby/cpu.lock --requirement /opt/passerby/extras.lock
 RUN --mount=from=wheel,source=/wheels,target=/wheels \
     pip install --no-cache-dir --no-deps /wheels/*.whl
 ENV PASSERBY_DEVICE=cpu
 USER 10001
 
 FROM base AS cuda
-COPY deploy/gpu.lock /opt/passerby/
-RUN pip install --no-cache-dir --require-hashes --requirement /opt/passerby/gpu.lock
+COPY deploy/gpu.lock deploy/extras.lock /opt/passerby/
+RUN pip install --no-cache-dir --require-hashes \
+    --requirement /opt/passerby/gpu.lock --requirement /opt/passerby/extras.lock
 RUN --mount=from=wheel,source=/wheels,target=/wheels \
     pip install --no-cache-dir --no-deps /wheels/*.whl
 ENV PASSERBY_DEVICE=cuda \

@@ -12,7 +12,7 @@ run: $(SERVING)/.serving
 install: .venv/.everything
 
 test: install
-	.venv/bin/pytest $(ARGS)
+	.venv/bin/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 test-gpu:
 	@nvidia-smi -L || { echo "make test-gpu needs an NVIDIA GPU, and none answers." >&2; exit 1; }
@@ -30,7 +30,7 @@ lint: install
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 	.venv/bin/hadolint Dockerfile
-	.venv/bin/check-jsonschema --builtin-schema vendor.compose-spec docker-compose.yml
+	.venv/bin/kubernetes-validate --strict deploy/kubernetes/*.yml
 
 LOCK = .venv/bin/uv pip compile pyproject.toml --quiet --generate-hashes --python-version 3.11 \
 	--custom-compile-command "make lock"
@@ -38,6 +38,8 @@ LOCK = .venv/bin/uv pip compile pyproject.toml --quiet --generate-hashes --pytho
 lock: install
 	$(LOCK) --extra cpu --universal --output-file deploy/cpu.lock
 	$(LOCK) --extra gpu --python-platform x86_64-manylinux_2_36 --output-file deploy/gpu.lock
+	$(LOCK) --extra postgres --extra milvus --extra frigate --extra video --universal \
+		--constraint deploy/cpu.lock --constraint deploy/gpu.lock --output-file deploy/extras.lock
 
 .venv/.serving: deploy/cpu.lock
 .venv-gpu/.serving: deploy/gpu.lock
@@ -48,5 +50,5 @@ lock: install
 	touch $@
 
 .venv/.everything: .venv/.serving
-	.venv/bin/pip install --quiet --editable ".[cpu,train,report,tracks,dev]" torch==2.13.0
+	.venv/bin/pip install --quiet --editable ".[cpu,train,report,tracks,frigate,video,postgres,milvus,dev]" torch==2.13.0
 	touch $@

@@ -70,17 +70,19 @@ class PostgreSql(Daemon):
         return [program("postgres"), "-D", "data", *place]
 
     def answers(self) -> bool:
-        with suppress(psycopg.OperationalError), psycopg.connect(self.url("postgres")):
+        with suppress(psycopg.OperationalError), psycopg.connect(self._url):
             return True
         return False
 
-    def url(self, database: str) -> str:
-        return f"postgresql://passerby:unchecked@127.0.0.1:{self.port}/{database}"
-
     def new_database(self) -> str:
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {(name := 'g' + secrets.token_hex(4))}")
-        return self.url(name)
+        """A schema serves as one, and is far quicker to make."""
+        with psycopg.connect(self._url) as connection:
+            connection.execute(f"CREATE SCHEMA {(name := 'g' + secrets.token_hex(4))}")
+        return f"{self._url}?options=-csearch_path%3D{name}"
+
+    @property
+    def _url(self) -> str:
+        return f"postgresql://passerby:unchecked@127.0.0.1:{self.port}/postgres"
 
 
 class Milvus(Daemon):

@@ -77,30 +77,42 @@ def tiny_recipe(tmp_path_factory):
     return path
 
 
-def daemon(kind, needed):
+@pytest.fixture(scope="session")
+def program():
+    def found(name):
+        from benchmarks import engines
+
+        try:
+            return engines.program(name)
+        except FileNotFoundError as error:
+            (pytest.fail if REQUIRE_SERVERS else pytest.skip)(str(error))
+
+    return found
+
+
+def daemon(kind):
     from benchmarks import engines
 
-    try:
-        engines.program(needed)
-    except FileNotFoundError as error:
-        (pytest.fail if REQUIRE_SERVERS else pytest.skip)(str(error))
     with engines.started(getattr(engines, kind)) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
-def postgres():
-    yield from daemon("PostgreSql", "initdb")
+def postgres(program):
+    program("initdb")
+    yield from daemon("PostgreSql")
 
 
 @pytest.fixture(scope="session")
-def milvus():
-    yield from daemon("Milvus", "milvus-lite")
+def milvus(program):
+    program("milvus-lite")
+    yield from daemon("Milvus")
 
 
 @pytest.fixture
-def mosquitto():
-    yield from daemon("Mosquitto", "mosquitto")
+def mosquitto(program):
+    program("mosquitto")
+    yield from daemon("Mosquitto")
 
 
 @pytest.fixture

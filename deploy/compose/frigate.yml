@@ -3,11 +3,13 @@ services:
   frigate-source:
     build:
       context: .
-      target: sources
-    image: passerby:sources
+      target: cpu
+    image: passerby:frigate
     pull_policy: build
     command: [ingest-frigate]
     restart: unless-stopped
+    healthcheck:
+      disable: true # the image's is for a server
     depends_on:
       passerby:
         condition: service_healthy

@@ -12,7 +12,7 @@ services:
       - "443:443"
     environment:
       SITE: https://${SITE_NAME:?the name or address that clients will use}
-      SITE_NAME: ${SITE_NAME}
+      SITE_NAME: ${SITE_NAME:?}
     volumes: !override
       - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
       - certificates:/data

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from service.cli.sources import report, say
+from service.cli.sources import report, report_until_stopped, say
 from service.cli.terminal import JsonOption, UrlOption, connect
 from service.errors import ServiceError
 
@@ -76,7 +76,7 @@ def ingest(
             closing(_ledger(state_dir, client, str(source.resolve()))) as ledger,
         ):
             say(f"Watching {source}; Ctrl-C stops")
-            report(WatchedFolder(folder, ledger).follow(client), None, as_json, endless=True)
+            report_until_stopped(WatchedFolder(folder, ledger).follow(client), as_json)
         return
     if source.is_file() and source.suffix.lower() in SHEETS:
         listing = Listing(source, fields, timezone, date_order)
@@ -154,7 +154,7 @@ def ingest_frigate(
         closing(Broker(mqtt, topic_prefix, say)) as broker,
     ):
         follower = Follower(api, ledger, first, (link or api.site).rstrip("/"), say)
-        report(follower.follow(broker, client), None, as_json, endless=True)
+        report_until_stopped(follower.follow(broker, client), as_json)
 
 
 def _time(option: str, text: str, zone: str | None) -> "datetime":

@@ -1,9 +1,9 @@
-"""What the ingesting commands share: a patient client, and the count that they end with."""
+"""What the ingesting commands share: the count that they end with."""
 
 import signal
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from typer import Exit
@@ -14,48 +14,77 @@ if TYPE_CHECKING:
     from service.sources.sending import Fate
 
 STATUSES = ("created", "duplicate", "rejected", "skipped")
-INTERRUPTED = 130
+GRACE_SECONDS = 5
 
 
 def say(text: str) -> None:
     err.print(printable(text))
 
 
-def report(
-    fates: Iterable["Fate"], total: int | None, as_json: bool, endless: bool = False
-) -> None:
-    """The count is printed however the source ends. Ctrl-C and SIGTERM end an endless one well."""
+def report(fates: Iterable["Fate"], total: int | None, as_json: bool) -> None:
+    """Of a source that comes to an end. The count is printed even if it is cut short."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    counts, reasons = Counter(dict.fromkeys(STATUSES, 0)), Counter[str]()
-    items, finished = [], False
+    items: list[dict[str, str | None]] = []
+    with _tally(as_json) as tally, progress_bar() as bar:
+        tally.more["items"] = items
+        for fate in bar.track(fates, total, description="Adding"):
+            tally.count(fate)
+            if as_json and fate.status != "skipped":
+                facts = {"id": fate.id, "status": fate.status, "error": fate.error}
+                items.append({"file": fate.name} | facts)
+    raise Exit(int(tally.statuses["rejected"] > 0))
+
+
+def report_until_stopped(fates: Iterable["Fate | None"], as_json: bool) -> None:
+    """Ctrl-C or SIGTERM ends it at its next None, when nothing is in flight; or soon anyway."""
+    asked_to_stop = False
+
+    def stop(*_: object) -> None:
+        nonlocal asked_to_stop
+        if not asked_to_stop:
+            asked_to_stop = True
+            signal.alarm(GRACE_SECONDS)
+
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    with _tally(as_json) as tally, suppress(KeyboardInterrupt):
+        for fate in fates:
+            if fate:
+                tally.count(fate)
+                if fate.status == "skipped" and tally.reasons[fate.error] == 1:
+                    say(f"Skipping {fate.name} and its like: {fate.error}")
+            elif asked_to_stop:
+                break
+        signal.alarm(0)
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.statuses, self.reasons = dict.fromkeys(STATUSES, 0), Counter[str | None]()
+        self.more: dict[str, object] = {}  # for the JSON
+
+    def count(self, fate: "Fate") -> None:
+        self.statuses[fate.status] += 1
+        if fate.status == "skipped":
+            self.reasons[fate.error] += 1
+        elif fate.status == "rejected":
+            say(f"{fate.name}: {fate.error}")
+
+    def __str__(self) -> str:
+        counts = ", ".join(f"{count:,} {status}" for status, count in self.statuses.items())
+        several = len(self.reasons) > 1
+        why = "; ".join(f"{n:,} " * several + str(reason) for reason, n in self.reasons.items())
+        return f"{counts} ({why})" if why else counts
+
+
+@contextmanager
+def _tally(as_json: bool) -> Iterator[_Tally]:
+    tally = _Tally()
     try:
-        with suppress(KeyboardInterrupt), progress_bar() as bar:
-            task = bar.add_task("Adding", total=total)
-            for fate in fates:
-                counts[fate.status] += 1
-                bar.update(task, advance=1, description=f"Added {counts['created']:,}")
-                if fate.status == "skipped":
-                    reasons[fate.error or ""] += 1
-                if fate.status == "rejected" or (endless and reasons.get(fate.error or "") == 1):
-                    say(f"{fate.name}: {fate.error}")
-                if as_json and not endless and fate.status != "skipped":
-                    items.append(
-                        {
-                            "file": fate.name,
-                            "id": fate.id,
-                            "status": fate.status,
-                            "error": fate.error,
-                        }
-                    )
-            finished = True
+        yield tally
     finally:
         if as_json:
-            print_json(
-                {**counts, "skipped_because": reasons} | ({} if endless else {"items": items})
-            )
+            print_json({**tally.statuses, "skipped_because": tally.reasons, **tally.more})
         else:
-            why = "; ".join(f"{n:,} {r}" if len(reasons) > 1 else r for r, n in reasons.items())
-            summary = ", ".join(f"{count:,} {status}" for status, count in counts.items())
-            out.print(f"{summary} ({why})" if why else summary)
-    if not endless:
-        raise Exit(int(counts["rejected"] > 0) if finished else INTERRUPTED)
+            out.print(str(tally))

@@ -25,12 +25,14 @@ class WatchedFolder:
         self._source, self._ledger = source, ledger
         self._first_seen: dict[str, float] = {}
 
-    def follow(self, client: Client) -> Iterator[Fate]:
+    def follow(self, client: Client) -> Iterator[Fate | None]:
+        """None marks a moment with nothing in flight."""
         while True:
             start = time.monotonic()
             files = self._scan()
             pause = max(PAUSE, 4 * (time.monotonic() - start))
             yield from self._send_settled(client, files)
+            yield None
             time.sleep(pause)
 
     def _scan(self) -> dict[str, Path]:

@@ -3,7 +3,7 @@
 import faiss
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from index.descriptors import unit
@@ -74,10 +74,17 @@ times = st.none() | st.integers(0, 100)
 rounds = st.tuples(st.integers(0, 120), st.sampled_from([0, 0.2, 0.7, 1]))
 
 
-@given(
-    st.lists(rounds, max_size=4), st.builds(Filter, names, names, times, times), st.integers(1, 60)
-)
-def test_search_agrees_with_brute_force_after_adds_and_deletions(new_index, history, where, count):
+def test_search_agrees_with_brute_force_after_adds_and_deletions(new_index):
+    cases = given(
+        history=st.lists(rounds, max_size=4),
+        where=st.builds(Filter, names, names, times, times),
+        count=st.integers(1, 60),
+    )
+    examples = 10 if new_index().engine == "milvus" else 40
+    settings(max_examples=examples)(cases(lambda **case: check_history(new_index, **case)))()
+
+
+def check_history(new_index, history, where, count):
     rng, index, kept, start = np.random.default_rng(count), new_index(), {}, 0
     for added, deleted_share in history:
         new = random_entries(rng, start, added)

@@ -1,5 +1,7 @@
 import hashlib
 
+import pytest
+
 from service.store import audit
 from tests.calls import add, assert_refused, column, find, post
 from tests.pictures import crop

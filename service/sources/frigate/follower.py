@@ -41,7 +41,8 @@ class Follower:
         if FLOOR not in ledger.entries:
             ledger.write({FLOOR: time.time()})
 
-    def follow(self, broker: Broker, client: Client) -> Iterator[Fate]:
+    def follow(self, broker: Broker, client: Client) -> Iterator[Fate | None]:
+        """None marks a moment with nothing in flight."""
         list_at, down = 0.0, False
         while True:
             try:
@@ -56,6 +57,7 @@ class Follower:
                     self._say(f"Waiting for Frigate: {error}")
                 list_at, down = 0, True
                 time.sleep(RETRY)
+            yield None
             with suppress(queue.Empty):
                 news = broker.news.get(timeout=RETRY)
                 while not isinstance(news, ServiceError):
