@@ -38,7 +38,8 @@ LOCK = .venv/bin/uv pip compile pyproject.toml --quiet --generate-hashes --pytho
 lock: install
 	$(LOCK) --extra cpu --universal --output-file deploy/cpu.lock
 	$(LOCK) --extra gpu --python-platform x86_64-manylinux_2_36 --output-file deploy/gpu.lock
-	$(LOCK) --extra postgres --extra milvus --extra frigate --extra video --universal \
+	$(LOCK) --extra postgres --extra milvus --extra frigate --extra video \
+		--python-platform x86_64-manylinux_2_36 \
 		--constraint deploy/cpu.lock --constraint deploy/gpu.lock --output-file deploy/extras.lock
 
 .venv/.serving: deploy/cpu.lock

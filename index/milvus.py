@@ -151,7 +151,8 @@ class MilvusIndex:
         """The crops that drew the lowest lots."""
         total = len(self)
         if (sample := self._samples.get(count)) is None:
-            drawn, below = [], min(LOTS * count // max(total, 1) + 1, LOTS // 2)
+            drawn: list[Any] = []
+            below = min(LOTS * count // max(total, 1) + 1, LOTS // 2)
             while len(drawn) < min(count, total) and below < LOTS:
                 below *= 2
                 drawn = self._call(

@@ -52,7 +52,7 @@ class Load:
 
 
 def kill_each(folder: Path, outage: float = 5) -> Figures:
-    figures = {}
+    figures: Figures = {}
     for engine in ("FAISS", "Milvus"):
         with ExitStack() as stack:
             postgres = stack.enter_context(started(PostgreSql))

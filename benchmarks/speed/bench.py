@@ -24,7 +24,7 @@ from model.runtime.pictures import decode
 from model.runtime.resizing import Pixels, to_pixels
 from service.client import Client
 from service.engine import Engine, start_engine
-from service.sources.folder import BATCH_FILES, IN_FLIGHT
+from service.sources.sending import BATCH_FILES, IN_FLIGHT
 
 Table = list[Row]
 

@@ -120,8 +120,9 @@ class Gallery:
             self._followers = [Chore(name, works[name], every=FOLLOW_SECONDS) for name in works]
 
     def close(self) -> None:
-        parts = self.watch, self.renewal, self.adapter, self.janitor, self._batcher
-        for part in (*self._followers, *parts):
+        for follower in self._followers:
+            follower.close()
+        for part in (self.watch, self.renewal, self.adapter, self.janitor, self._batcher):
             part.close()
 
     def check_ready(self) -> None:

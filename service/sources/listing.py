@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from model.datasets.sheets import CAMERA, PATH, PERSON, read_sheet
+from model.datasets.sheets import CAMERA, PATH, PERSON, Headings, read_sheet
 from service.errors import ServiceError
 from service.sources.folder import modified
 from service.sources.sending import Crop, Fate, read_picture
 from service.sources.times import Clock, Order
 
 CORNERS = ("x1", "y1", "x2", "y2")
-HEADINGS = {
+HEADINGS: Headings = {
     "path": PATH | {"crop", "picture", "photo"},
     "camera": CAMERA,
     "label": PERSON,
@@ -19,8 +19,8 @@ HEADINGS = {
     "id": {"cropid"},
     "date": {"day"},
     "time": {"timestamp", "datetime", "dateandtime", "timeofday", "seenat"},
-    "box": set(),
-} | {corner: set() for corner in CORNERS}
+    **dict.fromkeys(("box", *CORNERS), ()),
+}
 
 
 class Listing:

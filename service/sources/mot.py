@@ -32,7 +32,7 @@ class Choice:
 
 
 def read_boxes(file: Path) -> Boxes:
-    rows = []
+    rows: list[list[float]] = []
     for number, line in enumerate(file.read_text("utf-8-sig", "replace").splitlines(), start=1):
         if re.search(r"[;\t]", line) and not re.search(r",\s", line):
             line = line.replace(",", ".")  # a decimal comma

@@ -73,9 +73,8 @@ class Outbox:
         """By query."""
         kinds = events.c.query, events.c.due.is_(None), events.c.error
         counts = defaultdict[str, Deliveries](Deliveries)
-        for query, done, error, count in self._database.rows(
-            sa.select(*kinds, sa.func.count()).group_by(*kinds)
-        ):
+        rows = self._database.rows(sa.select(*kinds, sa.func.count()).group_by(*kinds))
+        for query, done, error, count in map(tuple, rows):
             own = counts[query]
             own.sent += count * (done and not error)
             own.failed += count * bool(done and error)

@@ -63,10 +63,11 @@ class StandingQueries:
                 raise RefusalError(detail, HTTPStatus.CONFLICT)
             query = query.model_copy(update={"webhook": chosen_webhook(connection, query.webhook)})
             facts = query.model_dump(mode="json")
-            row = {"id": query.id, "webhook": query.webhook, "facts": facts}
             after = connection.scalar(sa.select(sa.func.max(arrivals.c.position))) or 0
-            row |= {"expires": to_microseconds(query.expires), "after": after}
-            connection.execute(standing_queries.insert(), row)
+            row = {"id": query.id, "webhook": query.webhook, "facts": facts, "after": after}
+            connection.execute(
+                standing_queries.insert().values(expires=to_microseconds(query.expires)), row
+            )
             for number, data in enumerate(pictures):
                 picture = {"query": query.id, "number": number, "data": data}
                 connection.execute(wanted_pictures.insert(), picture)
