@@ -1,10 +1,7 @@
 """Who is calling, and in what role."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from enum import StrEnum
-
-from pydantic import BaseModel, Field
 
 # Names in the audit trail that are no stored key's.
 OWNER, LOCAL, SERVER = BUILT_IN = ("owner", "local", "server")
@@ -23,14 +20,3 @@ class Caller:
     role: Role = Role.admin
     address: str | None = None
     request_id: str | None = None
-
-
-class Key(BaseModel):
-    name: str
-    role: Role
-    created: datetime
-    revoked: datetime | None
-
-
-class NewKey(Key):
-    key: str = Field(description="Shown this once: the server keeps only its digest.")

@@ -12,8 +12,9 @@ from urllib.parse import quote
 
 import httpx
 
-from service.access import Caller, Key, NewKey, Role
+from service.access import Caller, Role
 from service.errors import ServiceError
+from service.keys import Key, NewKey
 from service.local_servers import find_server, servers_on
 from service.records import Outcome
 from service.settings import ClientSettings

@@ -5,9 +5,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from service.access import Caller, Key, Role
+from service.access import Caller, Role
 from service.gallery.gallery import Gallery
 from service.gallery.renewal import Progress
+from service.keys import Key
 from service.records import Match, Outcome, Record
 from service.store.audit import Entry
 from service.store.outbox import Deliveries

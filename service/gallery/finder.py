@@ -108,5 +108,6 @@ class Finder:
         else:
             view = View(index.empty(), *rest)
         view.fill()
+        view.catch_up()
         self._tidy_at = time.monotonic() + SIBLINGS_SECONDS
         return view

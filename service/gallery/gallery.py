@@ -105,17 +105,17 @@ class Gallery:
         self.finder = finder = Finder(engine, store, ChangeLog(database, manifest), lens)
         self.adapter = Adapter(site, store, finder, corrector, manifest.stripe_share)
 
-        indexed = len(
-            finder
-        )  # counting the outdated reads every descriptor, so first see if any is
-        outdated = store.count_outdated() if store.count(Selection()) != indexed else 0
+        alone = not (database.shared or isinstance(engine.index, SharedIndex))
+        indexed = len(finder)
+        # Counting the outdated reads every descriptor, which an index that is whole makes needless.
+        outdated = 0 if alone and indexed == store.count(Selection()) else store.count_outdated()
         self.janitor = Janitor(database, store, finder, retention)
         self.renewal = Renewal(store, outdated, self.describer.describe_stored, self._renewed)
         if not outdated:
             self.adapter.notice(indexed)
         self.watch = Watch(database, store, self.describer, self.view, self.janitor.wake)
         self._followers = []
-        if database.shared or isinstance(engine.index, SharedIndex):
+        if not alone:
             works = {"follower": finder.follow, "lens": self.adapter.follow}
             self._followers = [Chore(name, works[name], every=FOLLOW_SECONDS) for name in works]
 

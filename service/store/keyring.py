@@ -10,9 +10,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from service.access import BUILT_IN, Caller, Key, NewKey, Role
+from service.access import BUILT_IN, Caller, Role
 from service.chores import Chore
 from service.errors import RefusalError
+from service.keys import Key, NewKey
 from service.records import from_microseconds, to_microseconds
 from service.store.audit import Entry
 from service.store.database import Database

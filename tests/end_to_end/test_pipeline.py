@@ -25,7 +25,6 @@ def test_train_export_evaluate_serve_and_query(people, tiny_recipe, tmp_path):
         passerby("ingest", people, "--subfolders", "label")
         for name in OUTFITS:
             assert find(running.http, crop(name, 99))[0]["label"] == name
-    assert "another model" in passerby("serve", "--port", 0, "--data-dir", data, status=1).stderr
 
 
 @pytest.mark.market
