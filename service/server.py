@@ -8,6 +8,7 @@ import socket
 import sys
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from datetime import timedelta
 
 import uvicorn
 
@@ -69,7 +70,7 @@ def serve(settings: ServerSettings) -> None:
         trail = stack.enter_context(closing(Trail(database)))
         log.info("Gallery of %s crops in %s", f"{len(gallery.finder):,}", database.name)
         if settings.retention:
-            log.info("Crops are deleted once they are %s old", settings.retention)
+            log.info("Crops are deleted after %g days", settings.retention / timedelta(days=1))
         log.info("API key in %s", "PASSERBY_API_KEY" if settings.api_key else folder.key_file)
 
         local = LocalServer(_url(listener), str(folder.path.resolve()), settings.postgres)

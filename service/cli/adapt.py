@@ -11,6 +11,7 @@ from service.cli.terminal import (
     JsonOption,
     UrlOption,
     connect,
+    err,
     out,
     print_json,
     print_table,
@@ -52,8 +53,8 @@ def _print(report: dict[str, Any]) -> None:
     out.print(
         "The new metric is live. `passerby adapt --undo` takes it back."
         if report["applied"]
-        else f"Nothing changed: it takes a gain of over {report['noise']:.1f} mAP, which chance "
-        "could give, and no loss of Rank-1."
+        else "Nothing changed: the new metric is not better beyond noise. "
+        f"It had to gain over {report['noise']:.1f} mAP, and lose no Rank-1."
     )
 
 
@@ -65,6 +66,7 @@ def training_set(
     url: UrlOption = None,
 ) -> None:
     """Write the gallery's labelled crops in a layout that `train` and `evaluate` read."""
+    from index.verdict import MIN_PEOPLE
     from service.training_set import labelled_records, write_training_set
 
     with closing(connect(url)) as client, progress_bar() as bar:
@@ -73,3 +75,8 @@ def training_set(
         people = write_training_set(client, records, folder, test_share, lambda: bar.advance(task))
     counts = ", ".join(f"{count:,} people in {folder / split}" for split, count in people.items())
     out.print(printable(f"Wrote {len(records):,} crops: {counts}"))
+    if people["test"] < MIN_PEOPLE:
+        err.print(
+            f"Calibrating a new model takes {MIN_PEOPLE} test people, and this set has "
+            f"{people['test']}. Label more people, or raise --test-share."
+        )

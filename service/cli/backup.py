@@ -14,7 +14,7 @@ def backup(
     target: Annotated[Path, Argument(help="A new or empty folder.")],
     data_dir: DataDirOption = None,
 ) -> None:
-    """Copy a gallery, even while its server runs. To restore, serve the copy."""
+    """Copy a gallery, even while its server runs. The result is a data folder."""
     from service.data_folder import DataFolder
     from service.local_servers import find_server
     from service.settings import ClientSettings, home
@@ -28,7 +28,7 @@ def backup(
     with err.status("Copying"):
         DataFolder(source).copy_to(target, postgres)
     copied = "the gallery in PostgreSQL" if postgres else source
-    out.print(printable(f"Copied {copied}. To restore: passerby serve --data-dir {target}"))
+    out.print(printable(f"Copied {copied}. To restore, serve a copy of {target} with --data-dir."))
 
 
 def move_to_postgres(

@@ -108,4 +108,5 @@ def _keyring(url: str | None, data_dir: Path | None) -> Iterator["Keyring | Remo
         raise ServiceError(f"no server is running, and {folder.path} holds no gallery")
     advice = "Set PASSERBY_URL and PASSERBY_API_KEY to reach it."
     with folder.claimed(advice), closing(Sqlite(folder.database)) as database:
+        err.print(printable(f"No server is running; these are the keys in {folder.path}"))
         yield Keyring(database)

@@ -52,7 +52,7 @@ def query(
     if as_json:
         print_json(found)
     elif not found["matches"]:
-        out.print("No sightings: the gallery is empty, or the filters leave nothing.")
+        out.print("No sightings: the gallery is empty, or no crop has that camera, time or score.")
     else:
         rows = [
             {

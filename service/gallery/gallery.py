@@ -26,7 +26,6 @@ from service.chores import Chore
 from service.engine import Engine
 from service.errors import RefusalError
 from service.gallery.adapter import Adapter, Report, saved_lens
-from service.gallery.cameras import check_cameras
 from service.gallery.corrector import Corrector
 from service.gallery.describer import NO_DESCRIPTOR, Describer
 from service.gallery.explanation import Explanation
@@ -34,6 +33,7 @@ from service.gallery.finder import Finder
 from service.gallery.intake import Intake, Ready, Upload
 from service.gallery.janitor import Janitor
 from service.gallery.renewal import Renewal
+from service.gallery.typos import check_cameras, check_deletion, check_selection
 from service.gallery.views import View
 from service.gallery.watch import Watch
 from service.records import Comparison, Match, Outcome, Record
@@ -166,16 +166,18 @@ class Gallery:
         return [results[place] for place in range(len(uploads))]
 
     def delete(self, selection: Selection, by: Caller, asked: dict[str, Any]) -> int:
-        check_cameras(selection.where, self.store)
+        check_deletion(selection, self.store)
         return self.janitor.delete(selection, by, asked)
 
-    def count(self, selection: Selection) -> int:
-        check_cameras(selection.where, self.store)
+    def count_doomed(self, selection: Selection) -> int:
+        check_deletion(selection, self.store)
         return self.store.count(selection)
 
     def label(self, ids: Sequence[str], label: str | None, whole_tracks: bool, by: Caller) -> int:
-        def witness(changed: list[str]) -> Entry:
-            return Entry.of(by, "label", label=label, count=len(changed), ids=changed)
+        def witness(before: dict[str, str | None]) -> Entry:
+            replaced = {crop: old for crop, old in before.items() if old not in (None, label)}
+            details: dict[str, Any] = {"label": label, "count": len(before), "ids": sorted(before)}
+            return Entry.of(by, "label", **details | ({"replaced": replaced} if replaced else {}))
 
         return self.store.label(ids, label, whole_tracks, witness)
 
@@ -186,7 +188,7 @@ class Gallery:
     def page(
         self, selection: Selection, cursor: int, limit: int, newest_first: bool
     ) -> tuple[list[Record], int | None]:
-        check_cameras(selection.where, self.store)
+        check_selection(selection, self.store)
         return self.store.page(selection, cursor, limit, newest_first)
 
     def query(self, query: Query) -> tuple[list[Match], Timings]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from service.access import BUILT_IN, Caller, Role
+from service.access import BUILT_IN, OWNER, Caller, Role
 from service.chores import Chore
 from service.errors import RefusalError
 from service.keys import Key, NewKey
@@ -45,7 +45,8 @@ class Keyring:
         """A name is never used twice, so that it means one key all through the audit trail."""
         key = f"pb_{secrets.token_urlsafe(32)}"
         with self._database.transaction() as connection:
-            if name in BUILT_IN or connection.scalar(_named(name)):
+            taken = (*BUILT_IN, *connection.scalars(sa.select(api_keys.c.name)))
+            if name.casefold() in map(str.casefold, taken):
                 raise RefusalError(f"name: {name!r} is taken; pick another", HTTPStatus.CONFLICT)
             values = {"name": name, "digest": _digest(key), "role": role, "created": _now()}
             row = connection.execute(api_keys.insert().returning(api_keys), values).one()
@@ -54,6 +55,11 @@ class Keyring:
         return NewKey(key=key, **vars(_key(row)))
 
     def revoke(self, name: str, by: Caller) -> None:
+        if name == OWNER:
+            raise RefusalError(
+                "the owner's key is not stored: to replace it, change PASSERBY_API_KEY or delete "
+                "the data folder's api-key, and restart"
+            )
         with self._database.transaction() as connection:
             if not (row := connection.execute(_named(name)).first()):
                 raise RefusalError(f"no key has the name {name[:200]!r}", HTTPStatus.NOT_FOUND)

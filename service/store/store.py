@@ -91,9 +91,13 @@ class Store:
         return len(rows)
 
     def label(
-        self, ids: Sequence[str], label: str | None, whole_tracks: bool, witness: Witness
+        self,
+        ids: Sequence[str],
+        label: str | None,
+        whole_tracks: bool,
+        witness: Callable[[dict[str, str | None]], Entry],
     ) -> int:
-        """All of the crops, or none if one is unknown."""
+        """All of the crops, or none if one is unknown. `witness` gets their old labels, by id."""
         with self._database.transaction() as connection:
             chosen = []
             for crop_id in ids:
@@ -103,10 +107,14 @@ class Store:
                 chosen.append(
                     in_track(row.camera_id, row.track_id) if tracked else crops.c.key == row.key
                 )
-            change = crops.update().values(label=label).returning(crops.c.id)
-            changed = {each for c in chosen for each in connection.scalars(change.where(c))}
-            witness(sorted(changed)).write(connection)
-        return len(changed)
+            before: dict[str, str | None] = {}
+            for condition in chosen:
+                rows = connection.execute(sa.select(*crops.c["id", "label"]).where(condition))
+                for row in rows.all():
+                    before.setdefault(row.id, row.label)
+                connection.execute(crops.update().values(label=label).where(condition))
+            witness(before).write(connection)
+        return len(before)
 
     def count_outdated(self) -> int:
         others = crops.join(descriptors, descriptors.c.key == crops.c.key)
@@ -191,6 +199,10 @@ class Store:
             crops.c.camera_id
         )
         return {row.camera_id: row.crops for row in self._rows(statement)}
+
+    def labels(self) -> list[str]:
+        statement = sa.select(crops.c.label).where(crops.c.label.is_not(None)).distinct()
+        return [row.label for row in self._rows(statement)]
 
     def has_camera(self, camera: str) -> bool:
         return bool(self._rows(sa.select(crops.c.key).where(crops.c.camera_id == camera).limit(1)))

@@ -1,7 +1,7 @@
 // Browsing the gallery, and deleting from it.
 
 import { cropImage, json, session, sourceLink } from "./api.js";
-import { $, $$, attempt, confirmed, html } from "./dom.js";
+import { $, $$, attempt, confirmed, html, say } from "./dom.js";
 import { pagedList } from "./pages.js";
 import { searchWith } from "./search.js";
 import { camera, count, moment } from "./words.js";
@@ -47,23 +47,28 @@ function card(record) {
 }
 
 // Each of `selections` is one call's filters.
-function remove(selections) {
+function remove(selections, which) {
   const total = async (field, extra) => {
     let sum = 0;
     for (const each of selections) sum += (await json("DELETE", "/gallery", { ...each, ...extra }))[field];
     return count(sum, "crop");
   };
-  attempt($(".status", section), "Deleting…", async () => {
-    const question = `Delete ${await total("matched", { dry_run: true })}? This can't be undone.`;
+  attempt($(".status", section), "", async () => {
+    const question = `Delete ${await total("matched", { dry_run: true })} ${which}? This can't be undone.`;
     if (!(await confirmed(question))) return "Nothing was deleted.";
+    say($(".status", section), "Deleting…", "busy");
     await showGallery(`Deleted ${await total("deleted")}. `);
   });
 }
 
 list.onchange = () => ($("#delete-selected").disabled = !selected().length);
-$("#delete-all").onclick = () => remove([inForce]);
+$("form", section).oninput = () => ($("#delete-all").disabled = true); // until Show says what they pass
+$("#delete-all").onclick = () => {
+  const filters = Object.entries(inForce).map(([name, value]) => `${name} “${value}”`);
+  remove([inForce], `with ${filters.join(" and ")}`);
+};
 $("#delete-selected").onclick = () => {
   const [ids, selections] = [selected(), []];
   while (ids.length) selections.push({ id: ids.splice(0, 20) }); // a URL has room for only so many
-  remove(selections);
+  remove(selections, "that you selected");
 };

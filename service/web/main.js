@@ -21,6 +21,7 @@ async function signIn(key) {
     if (error.problem?.role === "ingest") holder = { name: "", role: "ingest" };
     else {
       sessionStorage.clear();
+      if (error.status === 403) throw new Error(`A ${error.problem.role} key can't use this page.`);
       throw error.status === 401 ? new Error("That key is not valid.") : error;
     }
   }

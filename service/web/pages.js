@@ -4,14 +4,15 @@ import { json } from "./api.js";
 import { $, attempt, onSubmit } from "./dom.js";
 import { fieldsOf } from "./words.js";
 
-// `row` draws an item in `list`. `shown` is told the filters in force, and returns what to say.
+// `row` draws an item, given the last one drawn. `shown` is told the filters in force, and returns what to say.
 export function pagedList(section, list, path, extra, row, shown) {
   const more = $(".more", section);
   const load = (filters, cursor, note = "") =>
     attempt($(".status", section), "Loading…", async (signal) => {
       more.hidden = true;
+      filters ??= fieldsOf($("form", section));
       const page = await json("GET", path, { ...filters, ...extra, cursor }, signal);
-      list.append(...page.items.map(row));
+      for (const item of page.items) list.append(row(item, list.lastElementChild));
       more.hidden = !page.next_cursor;
       more.onclick = () => load(filters, page.next_cursor);
       return note + shown(filters, list.children.length, Boolean(page.next_cursor));
@@ -19,7 +20,7 @@ export function pagedList(section, list, path, extra, row, shown) {
   const show = (note) => {
     list.replaceChildren();
     shown({}, 0, false);
-    return load(fieldsOf($("form", section)), null, note);
+    return load(null, null, note);
   };
   onSubmit($("form", section), show);
   return show;

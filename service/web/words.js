@@ -17,5 +17,6 @@ export function fieldsOf(form) {
   const fields = Object.fromEntries([...new FormData(form)].filter(([, value]) => value.trim()));
   if (fields.since) fields.since = new Date(fields.since).toISOString();
   if (fields.until) fields.until = new Date(fields.until).toISOString().replace("00.000", "59.999999");
+  if (fields.since > fields.until) throw new Error("From is later than To.");
   return fields;
 }

@@ -5,12 +5,14 @@ import os
 import re
 import shutil
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from examples.walkers import ROUTES, sightings
+from service.store.audit import Action
 from tests.calls import add, column, post
 from tests.hash_model import speck
 from tests.pictures import crop, drawn, encoded
@@ -31,10 +33,8 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("needs chromium")
+def browser(program):
+    chromium = shutil.which("google-chrome") or program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -189,6 +189,11 @@ def test_a_folder_is_added_browsed_and_deleted(page, site, tmp_path):
     expect(page.locator("#delete-all")).to_be_disabled()
     gallery.get_by_label("Camera", exact=True).fill("dock")
     page.keyboard.press("Enter")
+    expect(page.locator("#delete-all")).to_be_enabled()
+    gallery.get_by_label("Track", exact=True).fill("7")
+    expect(page.locator("#delete-all")).to_be_disabled()  # it would take more than the form says
+    gallery.get_by_label("Track", exact=True).fill("")
+    page.keyboard.press("Enter")
     expect(status).to_have_text("34 crops.")
     gallery.get_by_role("checkbox").first.check()
     shoot(page, "gallery")
@@ -202,7 +207,26 @@ def test_a_folder_is_added_browsed_and_deleted(page, site, tmp_path):
         expect(status).to_have_text(outcome)
     page.get_by_role("link", name="Audit").click()
     expect(page.locator("#audit tr", has_text="delete").first).to_contain_text("count: 33")
+    expect(page.locator("#audit tbody")).to_contain_text(re.compile(r"\d+ crops since"))
+    assert set(page.locator("#audit option").all_inner_texts()) == {"any", *get_args(Action)}
     shoot(page, "audit")
+
+
+def test_a_crop_links_only_to_a_web_address(page, site):
+    urls = f"{site.url}/explore?event_id=1", "javascript:alert(1)", 7
+    add(
+        site.http,
+        *map(speck, range(3)),
+        label="linked",
+        items=[{"metadata": {"url": u}} for u in urls],
+    )
+    sign_in(page, site.key)
+    page.get_by_role("link", name="Gallery").click()
+    page.locator("#gallery").get_by_label("Label", exact=True).fill("linked")
+    page.keyboard.press("Enter")
+    expect(page.locator("#gallery .status")).to_have_text("3 crops.")
+    expect(page.locator("#gallery a")).to_have_attribute("href", urls[0])
+    site.http.delete("/gallery?label=linked")
 
 
 def test_the_adapt_button_says_what_is_missing_and_shows_a_result(page, site):

@@ -55,7 +55,7 @@ def test_a_key_is_stored_hashed_and_works_until_it_is_revoked(embedder, tmp_path
         assert not any("key" in key for key in listed)
 
 
-@pytest.mark.parametrize("name", ["ann", "owner"])
+@pytest.mark.parametrize("name", ["ann", "ANN", "Owner"])
 def test_a_name_means_one_key_for_good(http, name):
     new_key(http, "ann", "search")
     http.delete("/keys/ann")

@@ -59,3 +59,15 @@ def test_nothing_is_read_or_deleted_unrecorded(service, monkeypatch):
     run_sql(path, "ALTER TABLE away RENAME TO audit")
     eventually(lambda: http.get("/gallery/x").status_code == 200)
     assert column(entries(http), "action") == ["view"] * 3
+
+
+def test_a_label_that_is_replaced_stays_in_the_trail(http):
+    add(http, crop("red"), crop("blue"), items=[{"id": "x", "label": "Ann"}, {"id": "y"}])
+    post(http, "/label", gallery_id=["x", "y"], label="Bob")
+    (entry,) = http.get("/audit?action=label").json()["items"]
+    assert entry["details"] == {
+        "label": "Bob",
+        "count": 2,
+        "ids": ["x", "y"],
+        "replaced": {"x": "Ann"},
+    }

@@ -81,6 +81,8 @@ def test_a_bulk_delete_takes_what_passes_every_filter(filled, filters, kept, mon
         ("camera=door&until=", "until: "),
         ("camera=door&lable=Ann", "lable: no such field"),
         ("camera=Door", "match exactly"),
+        ("label=ann", "the gallery has 'Ann'"),
+        ("until=2027-01-01T00:00Z&exclude_camera=dor", "no camera is called"),
     ],
 )
 def test_an_unclear_bulk_delete_is_refused(filled, filters, cause):

@@ -78,6 +78,10 @@ class Machine(RuleBasedStateMachine):
 
     @rule(filters=deletions)
     def delete_many(self, filters):
+        spared = filters.get("exclude_camera")
+        if spared and not self.passing({"camera": spared}):
+            assert self.http.delete("/gallery", params=filters).status_code == 422
+            return
         gone = [self.crops.pop(seed) for seed in self.passing(filters)]
         assert self.http.delete("/gallery", params=filters).json()["deleted"] == len(gone)
 

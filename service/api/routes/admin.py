@@ -33,7 +33,7 @@ def delete_crops(request: Request, use: Use) -> Deleted:
     """Delete every crop that passes all the filters given. At least one is needed."""
     deletion = read_url(request, Deletion)
     if deletion.dry_run:
-        return Deleted(deleted=0, matched=use.gallery.count(deletion.selection()))
+        return Deleted(deleted=0, matched=use.gallery.count_doomed(deletion.selection()))
     count = use.gallery.delete(deletion.selection(), caller(request), deletion.given())
     return Deleted(deleted=count, matched=count)
 

@@ -1,9 +1,10 @@
-"""Catching a camera filter that was mistyped, which would silently narrow or widen a search."""
+"""Catching a mistyped filter, which would silently narrow or widen a search or a deletion."""
 
 import re
 
 from index.protocol import Filter
 from service.errors import RefusalError
+from service.store.selection import Selection
 from service.store.store import Store
 
 
@@ -25,3 +26,23 @@ def check_cameras(where: Filter, store: Store, camera_id: str | None = None) -> 
                 f"{' and '.join(map(repr, sorted(meant)))}. Names must match exactly; "
                 "for several cameras, repeat the field."
             )
+
+
+def check_selection(selection: Selection, store: Store) -> None:
+    """Also a label that only its letter case keeps from matching."""
+    check_cameras(selection.where, store)
+    if (label := selection.label) and not store.count(Selection(label=label)):
+        meant = sorted(known for known in store.labels() if known.casefold() == label.casefold())
+        if meant:
+            raise RefusalError(
+                f"label: no crop is labelled {label!r}, but the gallery has "
+                f"{' and '.join(map(repr, meant))}. Labels must match exactly."
+            )
+
+
+def check_deletion(selection: Selection, store: Store) -> None:
+    """Also a camera to be spared that has no crops, as the one meant would lose its own."""
+    check_selection(selection, store)
+    for name in selection.where.excluded_cameras:
+        if not store.has_camera(name):
+            raise RefusalError(f"exclude_camera: no camera is called {name!r}")
