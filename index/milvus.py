@@ -20,6 +20,7 @@ from index.descriptors import Floats, Keys
 from index.protocol import LEADERS, Bookmark, Entries, Filter, Grouping, IndexDownError
 
 TIMEOUT = 10  # seconds
+RECONNECTING = {"grpc.max_reconnect_backoff_ms": 2000}  # or it grows to two minutes
 ROUND_ROWS = 1000
 LOTS = 2**32
 BOOKMARK = -1  # the key of the row that holds it, so that it is lost if and when the data is
@@ -179,7 +180,9 @@ class MilvusIndex:
     def _ask(self, method: str, **arguments: Any) -> Any:
         try:
             if self._client is None:
-                self._client = MilvusClient(self._url, token=self._token, timeout=TIMEOUT)
+                self._client = MilvusClient(
+                    self._url, token=self._token, timeout=TIMEOUT, grpc_options=RECONNECTING
+                )
             return getattr(self._client, method)(**arguments, timeout=TIMEOUT)
         except (MilvusException, grpc.RpcError) as error:
             cause = getattr(error, "message", None) or type(error).__name__

@@ -47,10 +47,12 @@ class Chore:
     def _attempt(self) -> bool:
         try:
             again = self._work()
-        except Exception:
+        except Exception as error:
             if not self._failing:
-                log.exception("The %s thread failed, and will keep trying", self._name)
+                log.exception("The %s thread will keep trying: %.200s", self._name, error)
             self._failing = True
             return True
+        if self._failing:
+            log.info("The %s thread is working again", self._name)
         self._failing = False
         return bool(again)

@@ -93,6 +93,8 @@ class Client:
                 reply = self.http.request(method, path, **options)
                 self._answered = True
                 if reply.status_code not in AWAY:
+                    if since and self._waiting:
+                        self._waiting.say("The server is taking crops again")
                     return reply
                 cause, patience = _refusal(reply), BUSY_SECONDS * (reply.status_code == 503)
             except httpx.TransportError as error:
@@ -116,6 +118,8 @@ class Client:
             raise ServiceError(
                 f"{self.url} answered {reply.status_code}, not as Passerby does"
             ) from None
+        if reply.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+            raise ServiceError(f"{self.url} has no {path}: give the server's address, with no call")
         if reply.is_error and "items" not in body:  # with items, each picture has its own error
             raise ServiceError(_refusal(reply))
         return body

@@ -69,6 +69,8 @@ def serve(settings: ServerSettings) -> None:
         )
         trail = stack.enter_context(closing(Trail(database)))
         log.info("Gallery of %s crops in %s", f"{len(gallery.finder):,}", database.name)
+        if settings.postgres and folder.database.exists():
+            log.warning("%s is not used, as PASSERBY_DATABASE_URL is set", folder.database)
         if settings.retention:
             log.info("Crops are deleted after %g days", settings.retention / timedelta(days=1))
         log.info("API key in %s", "PASSERBY_API_KEY" if settings.api_key else folder.key_file)

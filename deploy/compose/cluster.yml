@@ -15,7 +15,7 @@ services:
       replicas: ${REPLICAS:-2}
 
   postgres:
-    image: postgres:17
+    image: postgres:15
     restart: unless-stopped
     environment:
       POSTGRES_USER: passerby

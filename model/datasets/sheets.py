@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # lines
+DAMAGED = re.compile(r"#N/A|#[A-Z/0]+[!?]|#{3,}|\d([.,]\d+)?E\+\d\d")
+WHOLE_NUMBER = re.compile(r"(\d*)(?:[.,]0+)?")
 PATH = {"path", "file", "filename", "filepath", "image", "imagepath", "img", "imgpath"}
 CAMERA = {"camera", "cameraid", "cameraname", "cam", "camid"}
 PERSON = {"person", "personid", "pid", "identity", "label"}
@@ -26,6 +28,7 @@ Headings = Mapping[str, Collection[str]]  # each column's spellings, in lower ca
 class Sheet:
     rows: dict[int, dict[str, str]]  # by line number; none is empty
     ignored: list[str]  # the headings of other columns
+    faults: dict[int, str]  # by line number, what makes a row unfit for use
 
 
 def read_sheet(file: Path, headings: Headings, required: Collection[str]) -> Sheet:
@@ -50,20 +53,30 @@ def read_sheet(file: Path, headings: Headings, required: Collection[str]) -> She
             if len(found) > 1:
                 rivals = " and ".join(header[i] for i in found)
                 raise ModelError(f"{file}: {rivals} could each be the {column}; rename one")
-        rows = {}
+        rows, faults = {}, {}
         for cells in (reader := _cells(lines[start:], separator)):
             row = {
                 name: cells[i].strip() if i < len(cells) else "" for name, (i,) in places.items()
             }
             if any(row.values()):
                 rows[start + reader.line_num] = row
+                if any(cell.strip() for cell in cells[len(header) :]):
+                    cause = f"it has more cells than the header; quote any that holds {separator!r}"
+                    faults[start + reader.line_num] = cause
+                elif damaged := next(filter(DAMAGED.fullmatch, row.values()), None):
+                    faults[start + reader.line_num] = (
+                        f"a spreadsheet has turned a cell into {damaged}"
+                    )
     except UnicodeDecodeError:
         raise ModelError(f'{file} is not UTF-8 text: save it as "CSV UTF-8"') from None
     except csv.Error as error:
         raise ModelError(f"{file} is not a CSV file: {error}") from None
-    return Sheet(
-        rows, [cell for i, cell in enumerate(header) if cell and [i] not in places.values()]
-    )
+    for name in places:  # pandas writes a column of integers with a gap in it as 7.0
+        numbers = [WHOLE_NUMBER.fullmatch(row[name]) for row in rows.values()]
+        for row, number in zip(rows.values(), numbers, strict=True) if all(numbers) else ():
+            row[name] = number[1] if number and name != "time" else row[name]
+    ignored = [cell for i, cell in enumerate(header) if cell and [i] not in places.values()]
+    return Sheet(rows, ignored, faults)
 
 
 def _cells(lines: list[str], separator: str) -> "Reader":

@@ -13,8 +13,11 @@ SPLITS = ("train", "query", "gallery")
 def read_table(table: Path) -> dict[str, list[Sample]]:
     """Samples by split, or under "" without that column. Paths start at the CSV's folder."""
     splits: dict[str, dict[Path, Sample]] = {}
-    for line, row in read_sheet(table, HEADINGS, ["path", "person"]).rows.items():
+    sheet = read_sheet(table, HEADINGS, ["path", "person"])
+    for line, row in sheet.rows.items():
         place = f"{table}, line {line}"
+        if line in sheet.faults:
+            raise ModelError(f"{place}: {sheet.faults[line]}")
         for column in ("path", "person"):
             if not row[column]:
                 raise ModelError(f"{place}: the {column} is empty")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated, ClassVar, Self
 
-from pydantic import Field, FiniteFloat, HttpUrl, model_validator
+from pydantic import BeforeValidator, Field, FiniteFloat, HttpUrl, model_validator
 
 from index.protocol import Filter, Grouping
 from index.search import MAX_TOP_K
@@ -191,7 +191,9 @@ class QueryForm(Filters, Shown):
     camera_id: Text | None = Field(None, description="The camera that took `image`. Not a filter.")
     top_k: int = Field(10, ge=1, le=MAX_TOP_K, description="The most matches to return.")
     rerank: bool = Field(False, description="Use the matches' own neighbours to order them.")
-    min_score: FiniteFloat | None = Field(None, description="Leave out matches that score less.")
+    min_score: FiniteFloat | None = Field(
+        None, le=1, description="Leave out matches that score less."
+    )
     group_by: Annotated[Grouping, AnyCase] | None = Field(
         None, description="Return only the best crop of each track, or of each camera."
     )
@@ -214,13 +216,23 @@ class StandingForm(Shown):
     webhook: Text | None = Field(None, description="The webhook's name, if there are several.")
     camera: list[Text] = Field([], description="Only these cameras.")
     exclude_camera: list[Text] = Field([], description="None of these cameras.")
-    min_score: FiniteFloat | None = Field(None, description="A match must also score this much.")
+    min_score: FiniteFloat | None = Field(
+        None, le=1, description="A match must also score this much."
+    )
 
     def query(self, by: Caller) -> StandingQuery:
         given = {name: value for name, value in self if name in StandingQuery.model_fields}
         return StandingQuery(id=uuid.uuid4().hex, who=by.name, created=datetime.now(UTC), **given)
 
 
+def _with_scheme(value: object) -> object:
+    if not str(value).strip().lower().startswith(("http://", "https://")):
+        raise ValueError("it must start with http:// or https://")
+    return value
+
+
 class WebhookForm(Fields):
     name: CropId = Field(description="What standing queries call it.")
-    url: HttpUrl = Field(description="Events are posted here.")
+    url: Annotated[HttpUrl, BeforeValidator(_with_scheme)] = Field(
+        description="Events are posted here."
+    )

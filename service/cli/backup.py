@@ -20,7 +20,8 @@ def backup(
     from service.settings import ClientSettings, home
 
     settings = ClientSettings.load(data_dir=data_dir)
-    server = find_server(settings.url, settings.data_dir)
+    named = settings.postgres and not (settings.url or settings.data_dir)
+    server = None if named else find_server(settings.url, settings.data_dir)
     if settings.url and not (server or settings.data_dir or settings.postgres):
         raise ServiceError(f"run this on the machine of {settings.url}, with its --data-dir")
     source = settings.data_dir or (Path(server.data_dir) if server else home())
@@ -28,7 +29,8 @@ def backup(
     with err.status("Copying"):
         DataFolder(source).copy_to(target, postgres)
     copied = "the gallery in PostgreSQL" if postgres else source
-    out.print(printable(f"Copied {copied}. To restore, serve a copy of {target} with --data-dir."))
+    how = "with --data-dir and no PASSERBY_DATABASE_URL" if postgres else "with --data-dir"
+    out.print(printable(f"Copied {copied}. To restore, serve a copy of {target} {how}."))
 
 
 def move_to_postgres(

@@ -86,7 +86,10 @@ def ingest(
     else:
         files = files_under(source) if source.is_dir() else [source]
         if not any(map(is_picture, files)):
-            raise ServiceError(f"{source} holds no JPEG, PNG, WebP, BMP or TIFF pictures")
+            raise ServiceError(
+                f"{source} holds no JPEG, PNG, WebP, BMP or TIFF pictures. "
+                "Save a spreadsheet as CSV; for a video, use ingest-video."
+            )
         offers, total = map(folder.offer, files), len(files)
     with closing(connect(url, say)) as client:
         report(send(client, offers), total, as_json)

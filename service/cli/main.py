@@ -1,6 +1,7 @@
 """The subcommands put together, and what a user sees when one can't go on."""
 
 import sys
+from pathlib import Path
 
 import typer
 
@@ -11,7 +12,7 @@ from service.cli.terminal import err, printable
 from service.errors import ServiceError
 
 EXTRAS = {  # with the modules that show one to be missing
-    '".[cpu]", or ".[gpu]" for CUDA,': ("onnxruntime", "faiss"),
+    '".[cpu]", or ".[gpu]" for CUDA': ("onnxruntime", "faiss"),
     '".[cpu,train]"': ("torch", "onnxscript", "safetensors", "huggingface_hub"),
     '".[report]"': ("jinja2", "matplotlib"),
     '".[tracks]"': ("skimage",),
@@ -54,11 +55,10 @@ def main() -> None:
         app(prog_name="passerby")
     except ModuleNotFoundError as error:
         name = (error.name or "").partition(".")[0]
+        pip = Path(sys.executable).with_name("pip")
         for extra, modules in EXTRAS.items():
             if name in modules:
-                _fail(
-                    f"{name} is not installed; it is in an extra: pip install {extra} in a checkout"
-                )
+                _fail(f"{name} is not installed; in a checkout, run {pip} install {extra}")
         raise
     except (IndexDownError, ModelError, ServiceError, OSError) as error:
         _fail(error)

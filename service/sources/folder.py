@@ -44,7 +44,10 @@ class FolderSource:
             item[self.subfolders] = relative.parts[0]
         if self.pattern:
             if not (found := self.pattern.search(relative.as_posix())):
-                raise ServiceError("its path doesn't fit --pattern")
+                raise ServiceError(
+                    "its path doesn't fit --pattern; if a part holds the separator, "
+                    "mark it with +, as in {camera+} or *+"
+                )
             item |= found.groupdict()
         return item | self.fields
 
@@ -54,14 +57,21 @@ def modified(path: Path) -> str:
 
 
 def compile_pattern(text: str) -> re.Pattern[str]:
-    """Such as `{camera}_*.jpg`. It fits the end of a path, in any letter case."""
-    pieces = re.split(r"(\{[^}]*\}|\*+)", text)
-    names = [piece[1:-1].lower() for piece in pieces[1::2] if piece[0] == "{"]
-    if not names or len(set(names) & FIELDS.keys()) != len(names):
-        raise ServiceError("--pattern takes {camera}, {track} or {label}, each once, and any *")
+    """Such as `{camera}_*.jpg`. It fits the end of a path, in any letter case.
+
+    Only one part, marked by +, may hold what separates the parts, so no name can be read two ways.
+    """
+    pieces = re.split(r"(\{[^}]*\}|\*+\+?)", text)
+    parts = [part.strip("{}").lower() for part in pieces[1::2]]
+    names = [part.rstrip("+") for part in parts if not part.startswith("*")]
+    if not names or len(set(names) & FIELDS.keys()) != len(names) or "".join(parts).count("+") > 1:
+        raise ServiceError(
+            "--pattern takes {camera}, {track} or {label}, each once, and any *; one may end in +"
+        )
+    marks = re.escape("".join(re.findall(r"[\W_]", "".join(pieces[2:-1:2]))))
     pieces[::2] = map(re.escape, pieces[::2])
-    pieces[1::2] = [
-        f"(?P<{FIELDS[piece[1:-1].lower()]}>[^/]+?)" if piece[0] == "{" else "[^/]*"
-        for piece in pieces[1::2]
-    ]
+    for place, part in enumerate(parts):
+        within = "[^/]" if part.endswith("+") else f"[^/{marks}]"
+        field = FIELDS.get(part.rstrip("+"))
+        pieces[2 * place + 1] = f"(?P<{field}>{within}+)" if field else f"{within}*"
     return re.compile(f"(?:^|/){''.join(pieces)}$", re.IGNORECASE)

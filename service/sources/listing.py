@@ -36,7 +36,7 @@ class Listing:
         times = {
             line: f"{row.get('date', '')} {row.get('time', '')}".strip()
             for line, row in self.sheet.rows.items()
-            if "timestamp" not in fields
+            if "timestamp" not in fields and line not in self.sheet.faults
         }
         clock = Clock.for_column(times.values(), zone, order)
         self._times: dict[int, str | ValueError] = {}
@@ -53,6 +53,8 @@ class Listing:
             name = f"{self._file}, line {line}"
             path = self._file.parent / row["path"].replace("\\", "/")
             try:
+                if line in self.sheet.faults:
+                    raise ValueError(self.sheet.faults[line])
                 if not path.is_file():
                     raise ValueError(
                         f"there is no file {path}" if row["path"] else "it has no path"

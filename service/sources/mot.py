@@ -32,6 +32,9 @@ class Choice:
 
 
 def read_boxes(file: Path) -> Boxes:
+    with file.open("rb") as start:
+        if b"\0" in start.read(1024):
+            raise ServiceError(f"{file} is not UTF-8 text; the video comes first, then the tracks")
     rows: list[list[float]] = []
     for number, line in enumerate(file.read_text("utf-8-sig", "replace").splitlines(), start=1):
         if re.search(r"[;\t]", line) and not re.search(r",\s", line):
@@ -54,6 +57,8 @@ def read_boxes(file: Path) -> Boxes:
         raise ServiceError(f"{file} holds detections, not tracks: all its ids are -1")
     if width.max() <= 1:
         raise ServiceError(f"{file}: boxes must be in pixels, not in shares of the frame")
+    if (width > left).all() and (height > top).all() and 2 * (width - left).std() < width.std():
+        raise ServiceError(f"{file} seems to give each box's corners; it needs {ROW}")
     weights = np.where(confidence < 0, 1, confidence) if confidence.any() else np.ones(len(rows))
     if (
         (count == 9).all()
@@ -65,6 +70,15 @@ def read_boxes(file: Path) -> Boxes:
     corners = np.transpose([left, top, left + width, top + height]) - 1
     first = min(frames.min(), 1)  # some trackers count from 0
     return Boxes((frames - first).astype(int), tracks.astype(int), corners, weights * (tracks >= 0))
+
+
+def check_fit(boxes: Boxes, size: tuple[int, int]) -> None:
+    shown = _areas(boxes.corners.clip(0, size * 2)) / _areas(boxes.corners).clip(min=1)
+    if np.median(shown) < 0.5:
+        raise ServiceError(
+            "most boxes lie mostly outside the {}×{} frames: ".format(*size)
+            + "were they tracked at another size, or in another recording?"
+        )
 
 
 def choose(boxes: Boxes, size: tuple[int, int], per_track: int) -> tuple[list[Choice], list[int]]:

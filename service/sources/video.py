@@ -15,7 +15,7 @@ from PIL import Image, ImageOps
 from model.datasets.samples import pictures_under
 from model.runtime.pictures import FORMATS
 from service.errors import ServiceError
-from service.sources.mot import Boxes, Choice, choose
+from service.sources.mot import Boxes, Choice, check_fit, choose
 from service.sources.sending import Crop, Fate
 
 if TYPE_CHECKING:
@@ -39,7 +39,8 @@ class Recording:
         frames = self._of_folder() if self.source.is_dir() else self._of_video()
         if not (first := next(frames, None)):
             raise ServiceError(f"{self.source} holds no frames")
-        choices, empty = choose(boxes, first.image().size, per_track)
+        check_fit(boxes, size := first.image().size)
+        choices, empty = choose(boxes, size, per_track)
         for track in empty:
             yield Fate(f"track {track}", "skipped", "tracks with no usable box")
         wanted: dict[int, list[Choice]] = {}

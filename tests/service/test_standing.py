@@ -161,6 +161,7 @@ def test_what_is_unclear_is_refused(http, hook):
     secret = connect(http, hook)
     assert connect(http, hook) == secret != connect(http, hook, "phone")
     refused("desk, phone")
+    refused("min_score: ", min_score=80)
     refused("url: no such field", url=hook.url)
     refused("no crop has the id", 404, webhook="desk", gallery_id="nobody")
     for expires in ("", "5", "91d", "2001-01-01T00:00Z", "2999-01-01T00:00"):

@@ -65,6 +65,9 @@ def test_an_unclear_list_sends_nothing(read, text, zone, cause):
     ("row", "cause"),
     [
         ("in/c.png,", "there is no file"),
+        ("in/a.png,,Smith", "more cells"),
+        ("in/a.png,#N/A", "a spreadsheet"),
+        ("in/a.png,1.77352E+12", "a spreadsheet"),
         ("in/a.png,09:30", "whole date"),
         ("in/a.png,2026-03-04", "time of day"),
         ("in/a.png,2026-10-25 02:30", "clocks changed"),
@@ -76,6 +79,11 @@ def test_a_bad_row_is_refused_alone(read, row, cause):
     bad, good = read(f"path,time\n{row}\nin/b.png,", order="dmy")
     assert (bad.status, bad.name[-6:], good.picture) == ("rejected", "line 2", speck(1))
     assert cause in bad.error
+
+
+def test_whole_numbers_lose_the_decimals_that_a_program_gave_them(read):
+    crops = read("path,track,camera\nin/a.png,7.0,1.0\nin/b.png,,1.5")
+    assert [(c.item["track_id"], c.item["camera_id"]) for c in crops] == [("7", "1.0"), ("", "1.5")]
 
 
 @given(

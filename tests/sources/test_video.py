@@ -82,6 +82,7 @@ def test_trackers_dialects_give_the_same_crops(boxes, rows, separator, head):
         ([], "no rows"),
         ([ROWS[0], (2, 1, 5)], "line 2"),
         ([(1, 1, "nan", 1, 20, 40)], "line 1"),
+        ([(n, 1, 9 * n, 5, 9 * n + 20, 45) for n in range(1, 9)], "corners"),
         ([(1, -1, 1, 1, 20, 40)], "detections"),
         ([(1, 1, 0.1, 0.1, 0.2, 0.4)], "in pixels"),
     ],
@@ -103,6 +104,12 @@ def test_every_track_is_accounted_for_and_every_box_is_inside(rows):
     choices, empty = choose(Boxes(frames, tracks, table[:, 2:], np.ones(len(rows))), (128, 64), 3)
     assert sorted([*{choice.track for choice in choices}, *empty]) == sorted(set(tracks))
     assert all(0 <= c.box[0] < c.box[2] <= 128 and 0 <= c.box[1] < c.box[3] <= 64 for c in choices)
+
+
+def test_boxes_of_a_larger_recording_are_refused(recording, boxes):
+    larger = [(*row[:2], *(3 * number for number in row[2:6])) for row in ROWS]
+    with pytest.raises(ServiceError, match="outside the 128×64 frames"):
+        list(recording.offers(boxes(larger), 1))
 
 
 def test_a_file_that_is_no_video_is_named(boxes, tmp_path):

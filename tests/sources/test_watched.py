@@ -74,11 +74,14 @@ def test_a_restart_sends_what_is_new_and_brings_back_nothing_deleted(start, door
 
 
 def test_a_pattern_names_the_camera_and_track(door):
-    source = FolderSource(door.parent, pattern=compile_pattern("{Camera}_t{track}_*.jpg"))
+    source = FolderSource(door.parent, pattern=compile_pattern("{Camera}_t{track}_*+.jpg"))
     for name in ("Gate (1)_t7_09_30.JPG", "other.jpg"):
         (door / name).write_bytes(JPEG)
     item = source.offer(door / "Gate (1)_t7_09_30.JPG").item
     assert (item["camera_id"], item["track_id"]) == ("Gate (1)", "7")
     assert "--pattern" in source.offer(door / "other.jpg").error
+    assert not compile_pattern("{camera}_{track}_*.jpg").search("front_door_8_001.jpg")
+    found = compile_pattern("{camera+}_{track}_*.jpg").search("a/front_door_8_001.jpg")
+    assert found.groups() == ("front_door", "8")
     with pytest.raises(ServiceError, match="each once"):
         compile_pattern("{cam}.jpg")
