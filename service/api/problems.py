@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, InternalError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -60,8 +60,9 @@ def handle_errors(app: FastAPI) -> None:
     async def abandoned(_: Request, __: ClientDisconnect) -> JSONResponse:
         return problem(HTTPStatus.BAD_REQUEST, "the body ended early")
 
+    @app.exception_handler(InternalError)  # PostgreSQL ended the session, or is read-only
     @app.exception_handler(OperationalError)
-    async def store_failed(_: Request, error: OperationalError) -> JSONResponse:
+    async def store_failed(_: Request, error: DBAPIError) -> JSONResponse:
         log.error("The store failed: %s", cause := cause_of(error))
         return problem(HTTPStatus.SERVICE_UNAVAILABLE, f"the store is unavailable: {cause}")
 

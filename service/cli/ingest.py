@@ -174,4 +174,6 @@ def _ledger(folder: Path | None, client: "Client", source: str) -> "Ledger":
     from service.settings import home
     from service.sources.ledger import Ledger
 
+    if not folder:
+        home().mkdir(mode=0o700, exist_ok=True)  # a server may keep its gallery there later
     return Ledger(folder or home() / "sources", source, client.data_dir or client.url)

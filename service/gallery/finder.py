@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import SQLAlchemyError
 
 from index.lens import Lens
 from index.protocol import IndexDownError, SharedIndex
@@ -18,7 +18,7 @@ from service.store.store import Store
 
 log = logging.getLogger(__name__)
 
-PASSING = (IndexDownError, OperationalError, RefusalError)
+PASSING = (IndexDownError, SQLAlchemyError, RefusalError)
 WAIT_SECONDS = 2  # of a query, for an index that is catching up
 SIBLINGS_SECONDS = 5  # for the other replicas to leave a shared index that has been replaced
 
