@@ -55,6 +55,7 @@ def measure(bench: Bench) -> Iterator[Table]:
             load.result()
         times["A query while ingest runs flat out"] = np.array(loaded)
 
+        time.sleep(2 * IDLE_SECONDS)  # the cameras' means are estimated after an ingest
         before = server.cpu_seconds()
         time.sleep(IDLE_SECONDS)
         idle = (server.cpu_seconds() - before) / IDLE_SECONDS

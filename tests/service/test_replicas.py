@@ -60,6 +60,7 @@ def test_writes_deletions_and_keys_show_on_the_other_replica(replica, index):
 
 def test_a_slow_transaction_is_not_overtaken_and_so_not_missed(replica, monkeypatch):
     a, b = replica(), replica()
+    add(b.http, speck(2), id="first")
     numbered, go_on, insert = threading.Event(), threading.Event(), a.gallery.store._insert
 
     def slowly(*arguments):
@@ -73,7 +74,7 @@ def test_a_slow_transaction_is_not_overtaken_and_so_not_missed(replica, monkeypa
         assert numbered.wait(60)
         wait([pool.submit(add, b.http, speck(1), id="quick")], timeout=1)
         go_on.set()
-    eventually(lambda: ids(a) == ids(b) == ["quick", "slow"], seconds=10)
+    eventually(lambda: ids(a) == ids(b) == ["first", "quick", "slow"], seconds=10)
 
 
 def test_replicas_that_start_together_migrate_and_expire_once(replica, postgres):
