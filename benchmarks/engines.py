@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import psycopg
+from pymilvus import MilvusClient
 
 START_SECONDS = 60
 
@@ -93,6 +94,16 @@ class Milvus(Daemon):
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
+
+    def seal(self, collection: str) -> None:
+        """Have its graph index built now. Until its buffer fills, Milvus would scan every row."""
+        MilvusClient(self.url).flush(collection)
+        deadline = time.monotonic() + START_SECONDS
+        while not any((self.folder / "data").rglob(f"{collection}/**/*.idx")):
+            if time.monotonic() > deadline:
+                raise RuntimeError("Milvus built no index")
+            time.sleep(0.1)
+        time.sleep(0.5)
 
 
 class Mosquitto(Daemon):

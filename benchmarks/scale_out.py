@@ -36,7 +36,9 @@ BATCH = 64
 PICTURE = StoredImage("image/jpeg", np.random.default_rng(0).bytes(2500))  # as large as the set's
 
 
-def measure(database: Database, engine: Engine, queries: Crops, gallery: Crops) -> Row:
+def measure(
+    database: Database, engine: Engine, queries: Crops, gallery: Crops, milvus: Milvus | None = None
+) -> Row:
     manifest = engine.embedder.manifest
     store = Store(database, manifest)
     finder = Finder(engine, store, ChangeLog(database, manifest), Lens())
@@ -47,6 +49,8 @@ def measure(database: Database, engine: Engine, queries: Crops, gallery: Crops) 
         store.add(new, gallery.described[first : first + BATCH])
         finder.catch_up()
     rate = len(gallery) / (time.perf_counter() - start)
+    if milvus and isinstance(finder.view.index, MilvusIndex):
+        milvus.seal(finder.view.index.collection)
 
     search = finder.view.searcher.search
     rankings = (search(query, MAX_TOP_K, Filter(), False).keys - 1 for query in queries.each())
@@ -63,13 +67,13 @@ def measure(database: Database, engine: Engine, queries: Crops, gallery: Crops) 
 
 def main(folder: str) -> None:
     engine = start_engine(read_model_file(BUNDLED), "cpu")
-    test = [Crops.of(engine, samples) for samples in read_test_set(Path(folder))]
+    queries, gallery = (Crops.of(engine, samples) for samples in read_test_set(Path(folder)))
     with tempfile.TemporaryDirectory() as data, closing(Sqlite(Path(data, "gallery"))) as file:
-        rows = [measure(file, engine, *test)]
+        rows = [measure(file, engine, queries, gallery)]
     with started(PostgreSql) as postgres, started(Milvus) as milvus:
         for index in (engine.index, MilvusIndex(engine.embedder.manifest.vector_size, milvus.url)):
             with closing(Postgres(postgres.new_database())) as shared:
-                rows.append(measure(shared, replace(engine, index=index), *test))
+                rows.append(measure(shared, replace(engine, index=index), queries, gallery, milvus))
     print_table(rows)
 
 

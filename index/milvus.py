@@ -22,6 +22,8 @@ from index.protocol import LEADERS, Bookmark, Entries, Filter, Grouping, IndexDo
 TIMEOUT = 10  # seconds
 RECONNECTING = {"grpc.max_reconnect_backoff_ms": 2000}  # or it grows to two minutes
 ROUND_ROWS = 1000
+MIN_BREADTH, MAX_BREADTH = 200, 32_768
+FEW_ROWS = 1000
 LOTS = 2**32
 BOOKMARK = -1  # the key of the row that holds it, so that it is lost if and when the data is
 CROPS = "key >= 0"
@@ -38,7 +40,7 @@ class MilvusIndex:
         self, size: int, url: str, token: str = "", family: str = "passerby", name: str = "crops"
     ) -> None:
         self._size, self._url, self._token, self._family = size, url, token, family
-        self._collection = f"{family}_{name}"
+        self.collection = f"{family}_{name}"
         self._client: MilvusClient | None = None
         self._position = 0
         self._count, self._changed = 0, np.inf
@@ -46,8 +48,7 @@ class MilvusIndex:
 
     def __len__(self) -> int:
         if self._changed > STALE_SHARE * self._count:
-            (found,) = self._call("query", filter=CROPS, output_fields=["count(*)"])
-            self._count, self._changed, self._samples = found["count(*)"], 0, {}
+            self._count, self._changed, self._samples = self._count_of(CROPS), 0, {}
         return self._count
 
     def named(self, family: str, name: str) -> Self:
@@ -96,7 +97,7 @@ class MilvusIndex:
 
     def drop_siblings(self) -> None:
         for other in self._ask("list_collections"):
-            if other.startswith(f"{self._family}_") and other != self._collection:
+            if other.startswith(f"{self._family}_") and other != self.collection:
                 self._ask("drop_collection", collection_name=other)
 
     def add(self, entries: Entries) -> None:
@@ -128,7 +129,7 @@ class MilvusIndex:
 
     def neighbourhood(self, vector: Floats, count: int, where: Filter) -> tuple[Keys, Floats]:
         hits = self._search(vector, count, _expression(where), "vector")
-        return _keys(hits), self._vectors(hit["entity"] for hit in hits)
+        return _keys(hits), self._vectors(hits)
 
     def leaders(self, vector: Floats, count: int, where: Filter, by: Grouping) -> Keys:
         """Each round searches among the groups that are still unseen."""
@@ -138,7 +139,7 @@ class MilvusIndex:
             unseen = _expression(where) + (f" and {by} not in {list(found)}" if found else "")
             hits = self._search(vector, asked, unseen, by)
             for hit in hits:
-                found.setdefault(hit["entity"][by], []).append(hit)
+                found.setdefault(hit[by], []).append(hit)
             if len(hits) < asked:
                 break
         return _keys(hit for hits in islice(found.values(), count) for hit in hits[:LEADERS])
@@ -165,17 +166,37 @@ class MilvusIndex:
         return sample
 
     def _search(self, vector: Floats, count: int, expression: str, *fields: str) -> list[Any]:
-        data = [vector.astype(np.float32)]
+        """A graph index sees only so many rows, and a filter thins those out.
+
+        So the search is as much broader as the filter is narrow, and few rows are all scored.
+        """
+        breadth = max(2 * count, MIN_BREADTH)
+        if expression != CROPS:
+            if (passing := self._count_of(expression)) <= FEW_ROWS:
+                wanted = list({"vector", *fields})
+                rows = self._call("query", filter=expression, output_fields=wanted)
+                best = np.argsort(-self._vectors(rows) @ vector)[:count]
+                return [rows[place] for place in best.tolist()]
+            breadth = min(breadth * max(len(self), passing) // passing, MAX_BREADTH)
         (hits,) = self._call(
-            "search", data=data, filter=expression, limit=count, output_fields=["key", *fields]
+            "search",
+            data=[vector.astype(np.float32)],
+            filter=expression,
+            limit=count,
+            search_params={"params": {"ef": breadth}},
+            output_fields=["key", *fields],
         )
-        return list(hits)
+        return [hit["entity"] for hit in hits]
+
+    def _count_of(self, expression: str) -> int:
+        (found,) = self._call("query", filter=expression, output_fields=["count(*)"])
+        return found["count(*)"]
 
     def _vectors(self, rows: Iterable[Any]) -> Floats:
         return np.array([row["vector"] for row in rows], np.float32).reshape(-1, self._size)
 
     def _call(self, method: str, **arguments: Any) -> Any:
-        return self._ask(method, collection_name=self._collection, **arguments)
+        return self._ask(method, collection_name=self.collection, **arguments)
 
     def _ask(self, method: str, **arguments: Any) -> Any:
         try:

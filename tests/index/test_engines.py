@@ -145,3 +145,21 @@ def test_an_empty_index_finds_nothing(new_index):
 def test_nan_cannot_be_added():
     with pytest.raises(ValueError, match="finite"):
         Entries(np.array([1]), np.full((1, SIZE), np.nan, np.float32), [None], np.array([0]))
+
+
+def test_milvus_fills_wide_and_filtered_searches_once_it_has_built_its_graph(milvus):
+    from index.milvus import MilvusIndex
+
+    rng, index, times = (
+        np.random.default_rng(0),
+        MilvusIndex(SIZE, milvus.url).empty(),
+        np.arange(8000),
+    )
+    vectors, query = unit(rng.normal(size=(8000, SIZE))), unit(rng.normal(size=SIZE))
+    index.add(Entries(times, vectors, ["a"] * 8000, times))
+    milvus.seal(index.collection)
+    for until, count in ((None, 1000), (9, 10), (1099, 200)):
+        best = np.argsort(-vectors[: until and until + 1] @ query)[:count]
+        found = index.nearest(query, count, Filter(until=until))
+        assert len(found) == count
+        assert np.isin(found, best).mean() >= 0.98

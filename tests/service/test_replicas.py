@@ -117,7 +117,7 @@ def test_a_replica_with_the_old_model_stands_down(replica, bundled):
 def test_milvus_is_filled_again_if_it_loses_its_data(replica, milvus):
     a, client = replica(milvus=milvus.url), MilvusClient(milvus.url)
     add(a.http, speck(0), speck(1), items=[{"id": "x"}, {"id": "y"}])
-    client.drop_collection(a.gallery.finder.view.index._collection)
+    client.drop_collection(a.gallery.finder.view.index.collection)
     assert ids(a) in (False, ["x", "y"])
     eventually(lambda: ids(a) == ["x", "y"])
 
@@ -128,7 +128,7 @@ def test_an_old_models_collection_is_dropped_and_no_other_gallerys(
     monkeypatch.setattr(finder, "SIBLINGS_SECONDS", 0)
     with in_process(embedder, tmp_path, milvus=milvus.url) as other:
         old = replica(milvus=milvus.url)
-        names = [each.gallery.finder.view.index._collection for each in (old, other)]
+        names = [each.gallery.finder.view.index.collection for each in (old, other)]
     replica(HashEmbedder(bundled, "new"), milvus=milvus.url)
     eventually(lambda: not MilvusClient(milvus.url).has_collection(names[0]))
     assert MilvusClient(milvus.url).has_collection(names[1])
