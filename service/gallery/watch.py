@@ -1,6 +1,7 @@
 """Standing queries: showing each new crop to them, and ending them when their time is up."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import BinaryIO
 
@@ -17,7 +18,7 @@ from service.gallery.views import View
 from service.records import Record
 from service.store.database import Database
 from service.store.outbox import Outbox
-from service.store.standing import Hit, StandingQueries, StandingQuery
+from service.store.standing import Arrival, Hit, StandingQueries, StandingQuery
 from service.store.store import Store
 from service.store.webhooks import Webhooks
 
@@ -82,19 +83,22 @@ class Watch:
             q.id: self._described[q.id] for q, _ in queries if q.id in self._described
         }
         if arrivals:
-            try:
+            with suppress(RefusalError):  # the gallery is being embedded again, and they can wait
                 hits = list(self._hits(queries, arrivals))
-            except RefusalError:  # the gallery is being embedded again; the arrivals can wait
-                self._end_spent(queries)
-                return False
-            self._queries.settle(max(arrivals.values()), hits)
-            self._courier.chore.wake()
-        self._end_spent(queries)
-        return len(arrivals) == AT_ONCE
+                self._queries.settle(max(arrivals.values()).position, hits)
+                self._courier.chore.wake()
+                if len(arrivals) == AT_ONCE:
+                    return True
+        if queries:
+            self._end_spent(queries)
+        return False
 
     def _end_spent(self, queries: list[tuple[StandingQuery, int]]) -> None:
+        """A query is still shown the crops that came before its time was up."""
+        now = datetime.now(UTC)
+        shown_until = min([now, *(each.time for each in self._queries.arrivals(1).values())])
         for query, _ in queries:
-            if query.expires <= datetime.now(UTC):
+            if query.expires <= shown_until:
                 self._queries.lapse(query.id, "expired")
                 self._sweep()
             elif query.gallery_id and not (
@@ -103,7 +107,7 @@ class Watch:
                 self._queries.lapse(query.id, "its crops were deleted")
 
     def _hits(
-        self, queries: list[tuple[StandingQuery, int]], arrivals: dict[str, int]
+        self, queries: list[tuple[StandingQuery, int]], arrivals: dict[str, Arrival]
     ) -> Iterator[Hit]:
         view = self._view()
         found = self._store.records(self._store.keys_of([*arrivals]))
@@ -111,18 +115,21 @@ class Watch:
         records: list[Record] = [found[key] for key in stored.keys.tolist()]
         crops = view.lens.apply(stored.described, stored.cameras)
         for query, after in queries:
-            rows = np.flatnonzero(
-                [
-                    arrivals[record.id] > after and query.covers(record.camera_id)
-                    for record in records
-                ]
-            )
-            live = len(rows) and query.expires > datetime.now(UTC)
-            if live and len(person := self._person(query, view)):
+            in_time = {
+                crop
+                for crop, arrival in arrivals.items()
+                if arrival.position > after and arrival.time < query.expires
+            }
+            rows = np.flatnonzero([r.id in in_time and query.covers(r.camera_id) for r in records])
+            if len(rows) and len(person := self._person(query, view)):
                 scores, sure = view.searcher.screen(person.combined(), crops[rows])
                 if query.min_score is not None:
                     sure = (scores >= query.min_score) & (True if sure is None else sure)
-                for place in [] if sure is None else np.flatnonzero(sure):
+                if sure is None:
+                    self._queries.lapse(query.id, "the new model gives no verdict")
+                    self._sweep()
+                    continue
+                for place in np.flatnonzero(sure):
                     yield Hit(query, records[rows[place]], round(float(scores[place]), 6))
 
     def _person(self, query: StandingQuery, view: View) -> Descriptors:

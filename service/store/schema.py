@@ -121,6 +121,7 @@ arrivals = sa.Table(  # new crops that the standing queries have yet to be shown
     tables,
     sa.Column("position", KEY, primary_key=True),
     sa.Column("crop", sa.Text, nullable=False),
+    sa.Column("time", sa.BigInteger, nullable=False),
     sqlite_autoincrement=True,
 )
 

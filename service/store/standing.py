@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from service import limits
 from service.access import SERVER, Caller
 from service.errors import RefusalError
-from service.records import Record, to_microseconds
+from service.records import Record, from_microseconds, to_microseconds
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.schema import arrivals, events, standing_queries, wanted_pictures
@@ -34,6 +34,11 @@ class StandingQuery(BaseModel):
 
     def covers(self, camera: str | None) -> bool:
         return (not self.camera or camera in self.camera) and camera not in self.exclude_camera
+
+
+class Arrival(NamedTuple):
+    position: int
+    time: datetime
 
 
 class Hit(NamedTuple):
@@ -95,10 +100,10 @@ class StandingQueries:
         rows = self._database.rows(wanted_pictures.select().filter_by(query=query_id))
         return [row.data for row in rows]
 
-    def arrivals(self, most: int) -> dict[str, int]:
-        """The oldest crops' ids, with their positions."""
+    def arrivals(self, most: int) -> dict[str, Arrival]:
+        """The oldest, by their crops' ids."""
         rows = self._database.rows(arrivals.select().order_by("position").limit(most))
-        return {row.crop: row.position for row in rows}
+        return {row.crop: Arrival(row.position, from_microseconds(row.time)) for row in rows}
 
     def settle(self, last_arrival: int, hits: Sequence[Hit]) -> None:
         """One transaction, so replicas that both looked still queue an event once."""

@@ -1,5 +1,6 @@
 """Reading and writing crops."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -79,7 +80,9 @@ class Store:
                 self._insert(connection, [new[row] for row in rows.tolist()], described[rows])
                 if connection.scalar(ANYONE_WANTED):
                     created = [{"crop": new[row].record.id} for row in rows.tolist()]
-                    connection.execute(arrivals.insert(), created)
+                    connection.execute(
+                        arrivals.insert().values(time=time.time_ns() // 1000), created
+                    )
         return outcomes
 
     def delete(self, selection: Selection, most: int, witness: Witness) -> int:

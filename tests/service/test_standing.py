@@ -1,10 +1,12 @@
 import json
+from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
 from standardwebhooks import Webhook
 
 from service.gallery import courier, watch
+from service.gallery.renewal import Progress
 from tests.calls import add, assert_refused, column, post
 from tests.hash_model import HashEmbedder, speck
 from tests.pictures import crop
@@ -150,6 +152,20 @@ def test_a_query_ends_at_its_time_or_with_its_crop_and_leaves_no_picture(service
     add(http, crop("red", 1), crop("blue", 1), crop("green", 1))
     settle(service)
     assert hook.calls == []
+
+
+def test_a_crop_that_came_in_time_counts_however_late_it_is_looked_at(service, hook):
+    http, renewal = service.http, service.gallery.renewal
+    connect(http, hook)
+    expires = datetime.fromisoformat(stand(http, crop("red"), expires="3s")["expires"])
+    renewal.progress = Progress(done=0, total=1)  # as after a change of model
+    add(http, crop("red", 1), id="in time")
+    eventually(lambda: datetime.now(UTC) > expires + timedelta(seconds=0.5))
+    add(http, crop("red", 2), id="too late")
+    renewal.progress = None
+    eventually(lambda: not service.gallery.watch.all())
+    settle(service)
+    assert column(hook.matches(), "id") == ["in time"]
 
 
 def test_what_is_unclear_is_refused(http, hook):

@@ -43,6 +43,7 @@ def upgrade() -> None:
         "arrivals",
         sa.Column("position", KEY, primary_key=True),
         sa.Column("crop", sa.Text, nullable=False),
+        sa.Column("time", sa.BigInteger, nullable=False),
         sqlite_autoincrement=True,
     )
     op.create_table(
