@@ -17,11 +17,10 @@ import numpy as np
 from pymilvus import DataType, MilvusClient, MilvusException
 
 from index.descriptors import Floats, Keys
-from index.protocol import LEADERS, Bookmark, Entries, Filter, Grouping, IndexDownError
+from index.protocol import LEADERS, ROUND_ROWS, Bookmark, Entries, Filter, Grouping, IndexDownError
 
 TIMEOUT = 10  # seconds
 RECONNECTING = {"grpc.max_reconnect_backoff_ms": 2000}  # or it grows to two minutes
-ROUND_ROWS = 1000
 MIN_BREADTH, MAX_BREADTH = 200, 32_768
 FEW_ROWS = 1000
 LOTS = 2**32

@@ -10,6 +10,7 @@ from index.descriptors import Floats, Keys
 
 Grouping = Literal["track", "camera"]  # a crop with no track is a track of its own
 LEADERS = 4  # of a group: its stripes may put another of them first
+ROUND_ROWS = 1000  # searched for at once, until enough groups are found
 
 
 class IndexDownError(Exception):

@@ -13,11 +13,10 @@ import faiss
 import numpy as np
 
 from index.descriptors import Floats, Keys, Mask
-from index.protocol import LEADERS, Entries, Filter, Grouping
+from index.protocol import LEADERS, ROUND_ROWS, Entries, Filter, Grouping
 from index.rows import Rows
 
 SEGMENT_ROWS = 65_536
-ROUND_ROWS = 1000
 
 
 class SegmentedIndex(ABC):

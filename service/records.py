@@ -16,6 +16,10 @@ def to_microseconds(moment: datetime) -> int:
     return (moment - EPOCH) // MICROSECOND
 
 
+def microseconds_now() -> int:
+    return to_microseconds(datetime.now(UTC))
+
+
 def from_microseconds(time: int) -> datetime:
     return EPOCH + time * MICROSECOND
 

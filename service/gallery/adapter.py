@@ -168,8 +168,9 @@ class Adapter:
     def _take_up(self) -> None:
         """The live lens is always one that was saved, so replicas and restarts agree on it."""
         if (stamps := self._site.stamps()) != self._stamps:
-            if not self._is_saved(self._finder.view.lens):
-                self._finder.refit(saved_lens(self._site, self._corrector))
+            saved = saved_lens(self._site, self._corrector)
+            if saved.digest() != self._finder.view.lens.digest():
+                self._finder.refit(saved)
             self._stamps = stamps
 
     def _is_saved(self, lens: Lens) -> bool:

@@ -1,7 +1,7 @@
 """Deleting crops, on request and by age, and clearing what the files still hold of them."""
 
-import time
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from index.protocol import Filter
@@ -9,7 +9,7 @@ from service import metrics
 from service.access import SERVER, Caller
 from service.chores import Chore
 from service.gallery.finder import Finder
-from service.records import MICROSECOND, from_microseconds
+from service.records import MICROSECOND, from_microseconds, microseconds_now
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.selection import Selection
@@ -26,9 +26,12 @@ class Janitor:
     ) -> None:
         self._database, self._store, self._finder = database, store, finder
         self.retention = retention
-        self._chores = [Chore("sweep", self._sweep, delay=SWEEP_DELAY)]
+        self._sweeper = Chore("sweep", self._sweep, delay=SWEEP_DELAY)
+        self._chores = [self._sweeper]
         if retention:
-            self._chores.insert(0, Chore("expiry", self._expire, every=EXPIRY_SECONDS))
+            self._chores.insert(
+                0, Chore("expiry", partial(self._expire, retention), every=EXPIRY_SECONDS)
+            )
         self.wake()  # the last run may have been killed between a deletion and its sweep
 
     def close(self) -> None:
@@ -48,8 +51,8 @@ class Janitor:
             counts.append(self._delete_some(selection, witness))
         return sum(counts)
 
-    def _expire(self) -> bool:
-        until = time.time_ns() // 1000 - (self.retention or timedelta.max) // MICROSECOND
+    def _expire(self, retention: timedelta) -> bool:
+        until = microseconds_now() - retention // MICROSECOND
 
         def witness(ids: list[str]) -> Entry:
             return Entry.of(
@@ -60,7 +63,7 @@ class Janitor:
 
     def _delete_some(self, selection: Selection, witness: Witness) -> int:
         if count := self._store.delete(selection, AT_ONCE, witness):
-            self._chores[-1].wake()
+            self._sweeper.wake()
             self._finder.written()
             metrics.CROPS.labels("deleted").inc(count)
         return count

@@ -4,7 +4,6 @@ import hashlib
 import secrets
 import threading
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from http import HTTPStatus
 from typing import Any
 
@@ -14,7 +13,7 @@ from service.access import BUILT_IN, OWNER, Caller, Role
 from service.chores import Chore
 from service.errors import RefusalError
 from service.keys import Key, NewKey
-from service.records import from_microseconds, to_microseconds
+from service.records import from_microseconds, microseconds_now
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.schema import api_keys
@@ -48,7 +47,12 @@ class Keyring:
             taken = (*BUILT_IN, *connection.scalars(sa.select(api_keys.c.name)))
             if name.casefold() in map(str.casefold, taken):
                 raise RefusalError(f"name: {name!r} is taken; pick another", HTTPStatus.CONFLICT)
-            values = {"name": name, "digest": _digest(key), "role": role, "created": _now()}
+            values = {
+                "name": name,
+                "digest": _digest(key),
+                "role": role,
+                "created": microseconds_now(),
+            }
             row = connection.execute(api_keys.insert().returning(api_keys), values).one()
             Entry.of(by, "create_key", name=name, role=role).write(connection)
         self._reload()
@@ -64,7 +68,9 @@ class Keyring:
             if not (row := connection.execute(_named(name)).first()):
                 raise RefusalError(f"no key has the name {name[:200]!r}", HTTPStatus.NOT_FOUND)
             if row.revoked is None:
-                connection.execute(api_keys.update().filter_by(name=name).values(revoked=_now()))
+                connection.execute(
+                    api_keys.update().filter_by(name=name).values(revoked=microseconds_now())
+                )
                 Entry.of(by, "revoke_key", name=name).write(connection)
         self._reload()
 
@@ -87,7 +93,3 @@ def _key(row: sa.Row[Any]) -> Key:
 
 def _digest(key: str) -> bytes:
     return hashlib.sha256(key.encode()).digest()
-
-
-def _now() -> int:
-    return to_microseconds(datetime.now(UTC))

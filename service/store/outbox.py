@@ -1,6 +1,5 @@
 """Events on their way to webhooks. A sent one's row stays while its query does, to bar a second."""
 
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +8,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from service.access import SERVER, Caller
+from service.records import microseconds_now
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.schema import events, standing_queries, webhooks
@@ -84,4 +84,4 @@ class Outbox:
 
 
 def _in(seconds: float) -> int:
-    return int(1e6 * (time.time() + seconds))
+    return microseconds_now() + int(1e6 * seconds)

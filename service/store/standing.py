@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from service import limits
 from service.access import SERVER, Caller
 from service.errors import RefusalError
-from service.records import Record, from_microseconds, to_microseconds
+from service.records import Record, from_microseconds, microseconds_now, to_microseconds
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.schema import arrivals, events, standing_queries, wanted_pictures
@@ -108,7 +108,7 @@ class StandingQueries:
     def settle(self, last_arrival: int, hits: Sequence[Hit]) -> None:
         """One transaction, so replicas that both looked still queue an event once."""
         best = {hit.event_id(): hit for hit in sorted(hits, key=lambda hit: hit.score)}
-        now = to_microseconds(datetime.now(UTC))
+        now = microseconds_now()
         with self._database.transaction() as connection:
             standing = set(connection.scalars(sa.select(standing_queries.c.id)))
             for event_id, (query, record, score) in best.items():

@@ -1,6 +1,5 @@
 """Reading and writing crops."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,7 +11,14 @@ from index.descriptors import Descriptors, Keys, unit
 from index.protocol import Filter
 from model.runtime.model_file import Manifest
 from service.errors import UnknownCropError
-from service.records import Outcome, Record, Span, from_microseconds, to_microseconds
+from service.records import (
+    Outcome,
+    Record,
+    Span,
+    from_microseconds,
+    microseconds_now,
+    to_microseconds,
+)
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.packing import pack, unpack
@@ -80,9 +86,7 @@ class Store:
                 self._insert(connection, [new[row] for row in rows.tolist()], described[rows])
                 if connection.scalar(ANYONE_WANTED):
                     created = [{"crop": new[row].record.id} for row in rows.tolist()]
-                    connection.execute(
-                        arrivals.insert().values(time=time.time_ns() // 1000), created
-                    )
+                    connection.execute(arrivals.insert().values(time=microseconds_now()), created)
         return outcomes
 
     def delete(self, selection: Selection, most: int, witness: Witness) -> int:
