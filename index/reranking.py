@@ -1,70 +1,84 @@
-"""k-reciprocal re-ranking (Zhong and others, 2017) for one query.
+"""Re-ranking by k-reciprocal neighbours (Zhong and others, 2017), for one query.
 
 The graph is made on the spot from the query's nearest crops. So it keeps no state, respects
-filters and deletions, and takes the same memory in any gallery.
+filters and deletions, and takes the same memory in any gallery. Where the paper expands each
+crop's set by fixed rules, we walk the graph, which follows a person from one view to the next.
 """
 
 import numpy as np
 
-from index.descriptors import Floats, Keys, Mask
+from index.descriptors import Floats, Keys
 
-GRAPH_SIZE = 400
-K1, K2 = 20, 6
-JACCARD_SHARE = 0.7
-FADE = {0.12: 0, 0.22: 1, 0.52: 1, 0.62: 0}  # see `clustering`
+GRAPH_SIZE = 300
+K = 20
+EDGE_DECAY = 4  # an edge weakens e-fold as the ranks that its ends give each other add up to this
+DOUBLINGS = 4  # a walk has 2⁴ steps
+NEAR_COPY = 0.08  # of the query's mean distance to the graph
+MOST_COPIES = 3
+LEAST_SUPPORT = 0.1
+CLUSTER = 6  # crops
+FADE = {0.58: 1, 0.68: 0}  # see `clustering`
 
 
-def shared_neighbours(query: Floats, vectors: Floats) -> tuple[float, Floats]:
-    """The share of a score that Jaccard similarity deserves here, and each vector's similarity.
+def support(query: Floats, vectors: Floats) -> Floats:
+    """The share of its score that each vector keeps, by how much company it shares with the query.
 
-    The (N, D) vectors come nearest first. Those past the graph share nothing.
+    The (N, D) vectors come nearest first. The last share, at N, is that of any crop beyond them.
     """
     points = np.concatenate([query[None], vectors[:GRAPH_SIZE]])
     distances = np.maximum(1 - points @ points.T, 0)
     np.fill_diagonal(distances, 0)
+    nodes = _without_copies(distances)
+    stand_ins = distances[1:, nodes].argmin(axis=1)
+    distances = distances[nodes[:, None], nodes]
     neighbours = _nearest_first(distances)
 
-    shared = np.zeros(len(vectors), np.float32)
-    shared[:GRAPH_SIZE] = jaccard_similarities(distances, neighbours)[1:]
-    return JACCARD_SHARE * clustering(distances, neighbours), shared
+    shared = np.zeros(len(vectors) + 1, np.float32)
+    weight = (1 - LEAST_SUPPORT) * clustering(distances, neighbours)
+    if weight:
+        roots = np.sqrt(walks(neighbours))
+        shared[: len(stand_ins)] = np.square(roots @ roots[0])[stand_ins]
+    if not shared.any():  # nobody counts the query among their neighbours
+        return shared + 1
+    return np.asarray(1 - weight + weight * shared / shared.max(), np.float32)
 
 
 def clustering(distances: Floats, neighbours: Keys) -> float:
     """1 where the people near point 0 have many crops each, fading to 0 where they have few.
 
     With a crop or two a person, neighbours are strangers, and sharing them is evidence of nothing.
-    It shows in a point's K2-th neighbour being hardly nearer than one far down its list.
-    Where it is nearer by far, the neighbours are near copies from one track, which add nothing.
+    It shows in a point's CLUSTER-th neighbour being hardly nearer than one far down its list.
     """
-    far = min(10 * K2, len(neighbours) // 4)
-    if far <= K2:
+    far = min(10 * CLUSTER, len(neighbours) // 4)
+    if far <= CLUSTER:
         return 0
-    members = neighbours[0, : 5 * K1]
-    near, distant = (distances[members, neighbours[members, k]] for k in (K2, far))
+    members = neighbours[0, : 5 * K]
+    near, distant = (distances[members, neighbours[members, k]] for k in (CLUSTER, far))
     ratio = np.median((near + 1e-6) / (distant + 1e-6))
     return float(np.interp(ratio, list(FADE), list(FADE.values())))
 
 
-def jaccard_similarities(distances: Floats, neighbours: Keys) -> Floats:
-    """How much of point 0's k-reciprocal set each point shares, from 0 to 1."""
-    wide = _reciprocal(neighbours, K1)
-    near = neighbours[:, : K1 // 2 + 1]
-    narrow = np.take_along_axis(_reciprocal(neighbours, K1 // 2), near, axis=1)  # of `near`
-    # A member's narrow set joins when over 2/3 of it is in already.
-    points, member = np.divmod(np.flatnonzero(wide), len(wide))
-    points, offered, real = points[:, None], near[member], narrow[member]
-    joins = 3 * (wide[points, offered] & real).sum(axis=1) > 2 * real.sum(axis=1)
-    pairs, places = np.nonzero(real & joins[:, None])
-    members = wide.copy()
-    members[points[pairs, 0], offered[pairs, places]] = True
+def walks(neighbours: Keys) -> Floats:
+    """(N, N): the chance that a walk from each point ends at each other.
 
-    weights = np.exp(-distances) * members
-    weights /= weights.sum(axis=1, keepdims=True)
-    # Each point takes the mean set of its K2 nearest. Only point 0's columns can be shared.
-    columns = weights[neighbours[0, :K2]].any(axis=0)
-    encoded = weights[:, columns][neighbours[:, :K2]].mean(axis=1)
-    common = np.minimum(encoded, encoded[0]).sum(axis=1)
-    return np.asarray(common / (2 - common), np.float32)
+    Every step stays put half the time, and otherwise goes to a k-reciprocal neighbour.
+    """
+    nearest = neighbours[:, 1 : K + 1]
+    liking = np.zeros(neighbours.shape, np.float32)
+    np.put_along_axis(liking, nearest, np.exp(-(1 + np.arange(nearest.shape[1])) / EDGE_DECAY), 1)
+    edges = liking * liking.T
+    np.fill_diagonal(edges, 1e-4)  # for a point with no other edge
+    chances = (np.eye(len(edges), dtype=np.float32) + edges / edges.sum(axis=1, keepdims=True)) / 2
+    for _ in range(DOUBLINGS):
+        chances *= chances > 1e-9  # products of smaller ones are subnormal, and slow
+        chances = chances @ chances
+    return np.asarray(chances)
+
+
+def _without_copies(distances: Floats) -> Keys:
+    """A track's frames would fill each other's lists, and so cut the track off from the graph."""
+    copies = np.tril(distances < NEAR_COPY * distances[0].mean(), -1)
+    return np.flatnonzero(np.count_nonzero(copies, axis=1) < MOST_COPIES)
 
 
 def _nearest_first(distances: Floats) -> Keys:
@@ -74,9 +88,3 @@ def _nearest_first(distances: Floats) -> Keys:
     np.fill_diagonal(bits, bits.diagonal() | ~column)  # a point leads its list, ahead of any copy
     bits.sort(axis=1)
     return (bits & column).astype(np.int64)
-
-
-def _reciprocal(neighbours: Keys, k: int) -> Mask:
-    near = np.zeros(neighbours.shape, bool)
-    np.put_along_axis(near, neighbours[:, : k + 1], True, axis=1)
-    return near & near.T

@@ -1,6 +1,6 @@
 """From a query's descriptor to ranked keys. `/query` and `passerby evaluate` both come here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from index import reranking
 from index.alignment import aligned_scores
 from index.descriptors import Descriptors, Floats, Keys, Mask
 from index.protocol import Filter, Grouping, Index
-from index.verdict import BACKGROUND, LEEWAY, Calibration
+from index.verdict import BACKGROUND, REACH, Calibration
 
 SPARE = 40  # crops past `top_k` that their stripes may yet lift into it
 SPARE_GROUPS = 10
@@ -21,8 +21,9 @@ Fetch = Callable[[Keys], tuple[Keys, Descriptors]]  # leaves out keys deleted me
 
 class Shortlist(NamedTuple):
     keys: Keys
-    share: float  # of a score, that re-ranking decides
-    shared: dict[int, float]  # by key, how much of the query's neighbourhood a crop shares
+    nearest: Keys  # the SPARE of them with the highest cosines
+    support: Mapping[int, float]  # by key, the share of its score that re-ranking leaves a crop
+    least: float  # that of any other crop
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,17 @@ class Searcher:
         query = query.combined()
         (vector,) = query.vectors
         choose = self._by_shared_neighbours if rerank else self._by_cosine
-        chosen, share, shared = choose(vector, top_k + SPARE, where)
+        chosen, nearest, support, least = choose(vector, top_k + SPARE, where)
         if group_by:
             leaders = self.index.leaders(vector, top_k + SPARE_GROUPS, where, group_by)
             chosen = np.union1d(chosen, leaders)
         keys, shortlist = self.fetch(chosen)
-        scores = aligned = aligned_scores(query, shortlist, self.stripe_share)
-        if share:
-            jaccard = np.array([shared.get(key, 0) for key in keys.tolist()], np.float32)
-            scores = (1 - share) * aligned + share * jaccard
+        aligned = aligned_scores(query, shortlist, self.stripe_share)
+        shares = np.array([support.get(key, least) for key in keys.tolist()], np.float32)
+        scores = np.minimum(aligned, shares * aligned)
         best = self._fold(np.lexsort((keys, -scores)), keys, group_by)[:top_k]
-        verdicts = self._judge(query, shortlist.vectors[best], aligned[best])
+        unfiltered = shortlist[np.isin(keys, nearest)] if where == Filter() else None
+        verdicts = self._judge(query, shortlist[best], aligned[best], unfiltered)
         return Ranking(keys[best], scores[best], verdicts)
 
     def compare(self, a: Descriptors, b: Descriptors) -> tuple[float, bool | None]:
@@ -86,13 +87,15 @@ class Searcher:
         ) < 1
 
     def _by_cosine(self, vector: Floats, count: int, where: Filter) -> Shortlist:
-        return Shortlist(self.index.nearest(vector, count, where), 0, {})
+        keys = self.index.nearest(vector, count, where)
+        return Shortlist(keys, keys[:SPARE], {}, 1)
 
     def _by_shared_neighbours(self, vector: Floats, count: int, where: Filter) -> Shortlist:
         keys, vectors = self.index.neighbourhood(vector, max(count, reranking.GRAPH_SIZE), where)
-        share, shared = reranking.shared_neighbours(vector, vectors)
-        best = np.argsort(-((1 - share) * (vectors @ vector) + share * shared))[:count]
-        return Shortlist(keys[best], share, dict(zip(keys.tolist(), shared.tolist(), strict=True)))
+        *shares, least = reranking.support(vector, vectors).tolist()
+        best = np.argsort(-(vectors @ vector * shares))[:count]
+        support = dict(zip(keys.tolist(), shares, strict=True))
+        return Shortlist(np.union1d(keys[best], keys[:SPARE]), keys[:SPARE], support, least)
 
     def _fold(self, order: Keys, keys: Keys, group_by: Grouping | None) -> Keys:
         """Each group's first, in the same order."""
@@ -101,14 +104,32 @@ class Searcher:
         _, firsts = np.unique(self.index.groups(keys[order], group_by), return_index=True)
         return order[np.sort(firsts)]
 
-    def _judge(self, query: Descriptors, crops: Floats, aligned: Floats) -> Mask | None:
-        """Against the whole gallery, so that neither filters nor re-ranking change a verdict."""
-        if self.calibration is None:
+    def _judge(
+        self,
+        query: Descriptors,
+        crops: Descriptors,
+        scores: Floats,
+        nearest: Descriptors | None,
+    ) -> Mask | None:
+        """Against the whole gallery, so that neither filters nor re-ranking change a verdict.
+
+        A crop that just fails is judged again, with the query's sure matches as further pictures
+        of the person. Those are among the gallery's `nearest` crops, if the search has them.
+        """
+        if (calibration := self.calibration) is None:
             return None
-        (vector,), gallery = query.vectors, (self.index.sample(BACKGROUND), len(self.index))
-        doubts = anywhere = self.calibration.doubts(vector, crops, aligned, *gallery)
-        if 1 <= doubts.min(initial=np.inf) < LEEWAY:  # a sure match may have been left out
-            _, nearest = self.fetch(self.index.nearest(vector, SPARE, Filter()))
-            scores = aligned_scores(query, nearest, self.stripe_share)
-            anywhere = self.calibration.doubts(vector, nearest.vectors, scores, *gallery)
-        return doubts < (LEEWAY if (anywhere < 1).any() else 1)
+        gallery = self.index.sample(BACKGROUND), len(self.index)
+
+        def doubts(person: Descriptors, others: Descriptors) -> Floats:
+            aligned = aligned_scores(person, others, self.stripe_share)
+            return calibration.doubts(person.vectors[0], others.vectors, aligned, *gallery)
+
+        first = calibration.doubts(query.vectors[0], crops.vectors, scores, *gallery)
+        verdicts, close = first < 1, (first >= 1) & (first < REACH)
+        if close.any():
+            if nearest is None:
+                _, nearest = self.fetch(self.index.nearest(query.vectors[0], SPARE, Filter()))
+            if len(sure := nearest[doubts(query, nearest) < 1]):
+                person = Descriptors.concatenate([query, sure]).combined()
+                verdicts[close] = doubts(person, crops[close]) < 1
+        return verdicts

@@ -17,7 +17,7 @@ FALSE_MATCH_RATE = 0.05  # of queries for someone who is not in the gallery
 MARGIN = 6  # a few dozen people hold fewer near twins than a crowd does, so the fit aims lower
 BACKGROUND = 1024  # crops sampled from the gallery
 LOOKALIKE_PERCENTILE = 2
-LEEWAY = 1.1  # of the limit, for the other sightings of someone who is surely in the gallery
+REACH = 1.3  # the most doubt that a person's other, sure sightings can lift from a crop
 SMALLEST_GALLERY = 100  # a smaller one is judged as strictly as one of this size
 CROPS_A_PERSON = 4  # assumed; fewer means more people in as many crops, and more false matches
 FITTED_CHANCES = (0.002, 0.005, 0.01, 0.02)
@@ -39,11 +39,12 @@ class Calibration:
     ) -> Floats:
         """Under 1 for each of (N, D) crops that surely shows the (D,) query's person.
 
-        The gallery has `size` crops, and `sample` is drawn from it.
+        The gallery has `size` crops, and `sample` is drawn from it. Past REACH, a doubt may be
+        understated.
         """
         limit = self.ratio * max(size / SMALLEST_GALLERY, 1) ** -self.tightening
         ratios = (1 - scores) / np.sqrt(self._lookalike_distances(query[None] @ sample.T))
-        near = ratios < LEEWAY * limit  # a crop's own look-alikes can only raise its ratio
+        near = ratios < REACH * limit  # a crop's own look-alikes can only raise its ratio
         ratios[near] /= np.sqrt(self._lookalike_distances(crops[near] @ sample.T))
         return np.asarray(ratios / limit)
 

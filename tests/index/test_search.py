@@ -66,25 +66,16 @@ def test_stripes_reorder_the_shortlist():
 
 
 @given(st.integers(0, 99), st.integers(2, 60))
-def test_jaccard_agrees_with_the_papers_sets(seed, count):
+def test_a_walk_steps_only_between_reciprocal_neighbours(seed, count):
     points = unit(np.random.default_rng(seed).normal(size=(count, 5)))
-    distances = np.maximum(1 - points @ points.T, 0)
-    order = np.argsort(distances, axis=1)
-
-    def reciprocal(i, k):
-        return {j for j in order[i, : k + 1] if i in order[j, : k + 1]}
-
-    encoded = np.zeros((count, count))
-    for i in range(count):
-        core = reciprocal(i, 20)
-        halves = [reciprocal(j, 10) for j in core]
-        members = list(core.union(*(h for h in halves if 3 * len(h & core) > 2 * len(h))))
-        encoded[i, members] = np.exp(-distances[i, members]) / np.exp(-distances[i, members]).sum()
-    encoded = encoded[order[:, :6]].mean(axis=1)
-    expected = np.minimum(encoded, encoded[0]).sum(axis=1) / np.maximum(encoded, encoded[0]).sum(
-        axis=1
-    )
-    assert reranking.jaccard_similarities(distances, order) == pytest.approx(expected, abs=1e-4)
+    order = np.argsort(1 - points @ points.T, axis=1)
+    step = 1e-4 * np.eye(count)
+    for i, j in combinations(range(count), 2):
+        ranks = list(order[i]).index(j), list(order[j]).index(i)
+        if max(ranks) <= 20:
+            step[i, j] = step[j, i] = np.exp(-sum(ranks) / 4)
+    step = (np.eye(count) + step / step.sum(axis=1, keepdims=True)) / 2
+    assert reranking.walks(order) == pytest.approx(np.linalg.matrix_power(step, 16), abs=1e-4)
 
 
 def test_neighbours_come_nearest_first_with_each_point_ahead_of_its_copies():
@@ -105,12 +96,35 @@ def test_reranking_does_no_harm_where_they_have_few(people, crops):
     assert measured(*scene, True).cmc[0] >= measured(*scene, False).cmc[0] - 1
 
 
-@pytest.mark.parametrize(("ratio", "weight"), [(0.38, 1), (0.65, 0), (0.73, 0)])
+@pytest.mark.parametrize(("ratio", "weight"), [(0.11, 1), (0.44, 1), (0.72, 0), (0.77, 0)])
 def test_reranking_fades_out_at_the_clustering_of_real_sparse_galleries(ratio, weight):
-    """Typical ratios in Market-1501, with all of a person's crops, with three, and with one."""
-    neighbours = np.tile(np.arange(401), (401, 1))
-    distances = np.where(neighbours <= reranking.K2, ratio, 1)
+    """Ratios in Market-1501: the extremes with all of a person's crops, then with two and one."""
+    neighbours = np.tile(np.arange(301), (301, 1))
+    distances = np.where(neighbours <= reranking.CLUSTER, ratio, 1)
     assert reranking.clustering(distances, neighbours) == weight
+
+
+def test_a_long_track_keeps_the_support_of_the_crop_that_it_copies():
+    queries, gallery = crowd(people=40, crops=15, noise=0.8)
+    query = queries.vectors[0]
+    vectors = gallery.vectors[np.argsort(-(gallery.vectors @ query))]
+    frames = unit(vectors[0] + 0.01 * np.random.default_rng(0).normal(size=(50, 48)))
+    shares = reranking.support(query, np.concatenate([frames, vectors[1:]]))
+    assert shares[:50].min() > 0.8 > 0.2 > np.median(shares)
+
+
+def test_reranking_raises_no_score_and_leaves_the_same_picture_first():
+    _, gallery = crowd(people=40, crops=15, noise=1.0)
+    searcher = searcher_of(gallery)
+    for row in range(20):
+        plain, reranked = (
+            searcher.search(gallery[row : row + 1], 600, Filter(), rerank)
+            for rerank in (False, True)
+        )
+        before, after = (each.scores[np.argsort(each.keys)] for each in (plain, reranked))
+        assert (after <= before + 1e-6).all()
+        assert (after < before - 0.1).any()
+        assert (reranked.keys[0], reranked.scores[0]) == (row, pytest.approx(1, abs=0.01))
 
 
 def test_several_pictures_do_better_than_one():

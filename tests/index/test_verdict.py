@@ -70,25 +70,25 @@ def test_a_crop_in_a_common_outfit_needs_a_higher_score(calibration):
     assert passed[0] > passed[1] > 0
 
 
-def test_a_sure_match_anywhere_gives_other_sightings_leeway():
+@pytest.mark.parametrize("rerank", [False, True])
+def test_a_sure_match_anywhere_vouches_for_the_sightings_that_resemble_it(rerank):
+    """The query is at 0°, and the limit is 36.9°. With the sure match it moves to 15°."""
     calibration = Calibration(stranger=1, lookalike=1, ratio=0.2, tightening=0)
-    axes = np.eye(32, dtype=np.float32)
-    cosines = np.float32([0.9, 0.79, 0.7] + [0] * 28)[:, None]
-    gallery = Descriptors(
-        cosines * axes[0] + np.sqrt(1 - cosines**2) * axes[1:], np.empty((31, 0, 0))
-    )
+    angles = np.radians([0, 30, 39, -40, 50])  # the last is too far from the query itself
+    vectors = np.zeros((5, 32), np.float32)
+    vectors[:, 0], vectors[:, 1] = np.cos(angles), np.sin(angles)
+    crops = Descriptors(vectors, np.empty((5, 0, 0)))
     index = CpuIndex(32)
-    index.add(Entries(np.arange(31), gallery.vectors, ["sure"] + ["rest"] * 30, np.zeros(31, int)))
-    index.sample = lambda _: axes[:0]  # so the limit is a distance of 0.2
-    judge = Searcher(index, lambda keys: (keys, gallery[keys]), 0, calibration)
+    index.add(Entries(np.arange(1, 5), vectors[1:], ["sure"] + ["rest"] * 3, np.zeros(4, int)))
+    index.sample = lambda _: vectors[:0]
+    judge = Searcher(index, lambda keys: (keys, crops[keys]), 0, calibration)
 
     def verdicts(where):
-        query = Descriptors(axes[:1], gallery.stripes[:1])
-        return judge.search(query, 3, where, rerank=False).verdicts.tolist()
+        return judge.search(crops[:1], 4, where, rerank).verdicts.tolist()
 
-    assert verdicts(Filter()) == [True, True, False]
+    assert verdicts(Filter()) == [True, True, False, False]
     assert verdicts(Filter(frozenset({"rest"}))) == [True, False, False]
-    index.remove(np.array([0]))
+    index.remove(np.array([1]))
     assert verdicts(Filter()) == [False] * 3
 
 
