@@ -2,12 +2,14 @@
 
 import random
 import statistics
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from benchmarks.loose_boxes import Loosen
 from index.faiss_cpu import CpuIndex
 from index.metrics import Accuracy, summarize
 from model.datasets.layouts import read_test_set, read_training_set
@@ -22,12 +24,13 @@ from service.engine import Engine
 from service.evaluation import TestSet, measure
 
 SMALL = str(Path(__file__).with_suffix(".toml"))
+HEADINGS = ("Rank-1", "mAP", "mAP, loose boxes")
 
 People = Annotated[int, typer.Option(min=0, help="How many to use; 0 for all.")]
 
 
 def variants(full: Recipe) -> dict[str, Recipe]:
-    """Each adds one part to the one before. The baseline is AlignedReID: global and stripes."""
+    """The paper's four steps from AlignedReID (global and stripes), then two other ways."""
     intra_class = replace(full, loss=replace(full.loss, regions=0))
     bn_neck = replace(full, loss=replace(intra_class.loss, intra_class=0))
     return {
@@ -36,6 +39,9 @@ def variants(full: Recipe) -> dict[str, Recipe]:
         "intra-class": intra_class,
         "regions": full,
         "steered": replace(full, network=replace(full.network, steered=True)),
+        "tenfold-intra-class": replace(
+            intra_class, loss=replace(intra_class.loss, intra_class=10 * full.loss.intra_class)
+        ),
     }
 
 
@@ -46,16 +52,19 @@ def of_some_people(count: int, *splits: list[Sample]) -> list[list[Sample]]:
     return [[s for s in split if s.person in kept or not count] for split in splits]
 
 
-def trial(recipe: Recipe, training: list[Sample], test: TestSet, folder: Path) -> Accuracy:
+def trained(recipe: Recipe, training: list[Sample], folder: Path) -> CheckpointEmbedder:
     for _ in Run(recipe, "ablation", training, folder, training_device("auto")).steps():
         pass
-    embedder = CheckpointEmbedder(load_checkpoint(folder), folder.name)
+    return CheckpointEmbedder(load_checkpoint(folder), folder.name)
+
+
+def accuracy_of(embedder: CheckpointEmbedder, test: TestSet) -> Accuracy:
     engine = Engine(embedder, CpuIndex(embedder.manifest.vector_size), "a checkpoint runs in torch")
     (measured,) = measure(engine, test, [False], lambda _: None)
     return summarize(measured.results)
 
 
-def with_noise(figures: list[float]) -> str:
+def with_noise(figures: Sequence[float]) -> str:
     return f"{statistics.mean(figures):.1f} ± {statistics.stdev(figures):.1f}"
 
 
@@ -71,21 +80,18 @@ def main(
     (training,) = of_some_people(train_people, read_training_set(folder))
     queries, gallery = of_some_people(test_people, *read_test_set(folder))
     print(f"{len(training):,} crops to train on; {len(queries):,} queries in {len(gallery):,}")
+    tests = TestSet(queries, gallery), TestSet(queries, gallery, Loosen(training))
     rows = []
     for name, variant in variants(load_recipe(recipe)).items():
         trials = []
         for seed in range(seeds):
             run = out / f"{name}-{seed}"
-            result = trial(replace(variant, seed=seed), training, TestSet(queries, gallery), run)
-            print(f"{run}: {result.cmc[0]:.1f} / {result.mean_ap:.1f}", flush=True)
-            trials.append(result)
-        rows.append(
-            {
-                "Up to": name,
-                "Rank-1": with_noise([result.cmc[0] for result in trials]),
-                "mAP": with_noise([result.mean_ap for result in trials]),
-            }
-        )
+            embedder = trained(replace(variant, seed=seed), training, run)
+            tight, loose = (accuracy_of(embedder, test) for test in tests)
+            trials.append((tight.cmc[0], tight.mean_ap, loose.mean_ap))
+            print("{}: {:.1f} / {:.1f}, loose {:.1f}".format(run, *trials[-1]), flush=True)
+        figures = map(with_noise, zip(*trials, strict=True))
+        rows.append({"Variant": name, **dict(zip(HEADINGS, figures, strict=True))})
     print_table(rows)
 
 

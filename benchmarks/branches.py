@@ -1,4 +1,4 @@
-"""What each branch of the bundled model adds to a search, on tight crops and on changed cameras.
+"""What each branch of the bundled model adds to a search, on tight crops and on harder ones.
 
 python -m benchmarks.branches FOLDER
 """
@@ -8,12 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.described import Crops, Row, figures
+from benchmarks.loose_boxes import Loosen
 from index.descriptors import unit
 from model.datasets.changed_cameras import change
-from model.datasets.layouts import read_test_set
+from model.datasets.layouts import read_test_set, read_training_set
 from model.runtime.model_file import BUNDLED, read_model_file
 from service.cli.terminal import print_table
 from service.engine import start_engine
+from service.evaluation import Change
 
 
 def narrowed(crops: Crops, columns: slice) -> Crops:
@@ -33,7 +35,12 @@ def main(folder: str) -> None:
     }
     test = read_test_set(Path(folder))
     rows: list[Row] = [{"Branches": name} for name in choices]
-    for heading, view in (("As it is", None), ("Changed cameras", change)):
+    views: dict[str, Change | None] = {
+        "As it is": None,
+        "Changed cameras": change,
+        "Loose boxes": Loosen(read_training_set(Path(folder))),
+    }
+    for heading, view in views.items():
         whole = [Crops.of(engine, samples, view) for samples in test]
         for row, (columns, stripe_share) in zip(rows, choices.values(), strict=True):
             queries, gallery = (narrowed(crops, columns) for crops in whole)
