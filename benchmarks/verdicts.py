@@ -83,6 +83,21 @@ def pairs(engine: Engine, queries: Crops, gallery: Crops) -> Row:
     return {"Gallery": "None: a pair"} | figures | {"With a stranger": ""}
 
 
+def alone(engine: Engine, queries: Crops, everyone: Crops) -> Row:
+    """A first trial's gallery: the crops of the person who is asked for, and nobody else's."""
+    found = []
+    for person in np.unique(queries.labels.people)[:, None]:
+        gallery = everyone.showing(person)
+        verdicts = judge(gallery.searcher(engine), queries.showing(person), gallery)
+        found += [true for _, true in verdicts if true is not None]
+    return {
+        "Gallery": "Only the person's own crops",
+        "False matches": "",
+        "Found": percent(found),
+        "With a stranger": "",
+    }
+
+
 def percent(values: list[bool]) -> str:
     return f"{100 * np.mean(values):.1f}% of {len(values):,}"
 
@@ -95,7 +110,8 @@ def main(folder: str, model: str = str(BUNDLED)) -> None:
     for view in (None, change):
         queries, gallery = (Crops.of(engine, samples, view) for samples in test)
         print("Changed cameras" if view else "The set as it is")
-        print_table([pairs(engine, queries, gallery), *searches(engine, queries, gallery)])
+        trial = engine, queries, gallery
+        print_table([pairs(*trial), alone(*trial), *searches(*trial)])
 
 
 if __name__ == "__main__":

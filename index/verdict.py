@@ -17,6 +17,8 @@ FALSE_MATCH_RATE = 0.05  # of queries for someone who is not in the gallery
 MARGIN = 6  # a few dozen people hold fewer near twins than a crowd does, so the fit aims lower
 BACKGROUND = 1024  # crops sampled from the gallery
 LOOKALIKE_PERCENTILE = 2
+OWN = 0.4  # a crop within this share of a stranger's distance is taken for the person's own
+MOST_OWN = 200  # past this many, they are more likely a crowd that the model can't tell apart
 REACH = 1.3  # the most doubt that a person's other, sure sightings can lift from a crop
 SMALLEST_GALLERY = 100  # a smaller one is judged as strictly as one of this size
 CROPS_A_PERSON = 4  # assumed; fewer means more people in as many crops, and more false matches
@@ -43,21 +45,32 @@ class Calibration:
         understated.
         """
         limit = self.ratio * max(size / SMALLEST_GALLERY, 1) ** -self.tightening
-        ratios = (1 - scores) / np.sqrt(self._lookalike_distances(query[None] @ sample.T))
+        most_own = MOST_OWN * len(sample) // max(size, 1)
+        ratios = (1 - scores) / np.sqrt(self._lookalike_distances(query[None] @ sample.T, most_own))
         near = ratios < REACH * limit  # a crop's own look-alikes can only raise its ratio
-        ratios[near] /= np.sqrt(self._lookalike_distances(crops[near] @ sample.T))
+        ratios[near] /= np.sqrt(self._lookalike_distances(crops[near] @ sample.T, most_own))
         return np.asarray(ratios / limit)
 
-    def _lookalike_distances(self, backgrounds: Floats) -> Floats:
+    def _lookalike_distances(self, backgrounds: Floats, most_own: int) -> Floats:
         """Measured in a large gallery, and expected from the calibration in a small one.
 
-        The floors are for galleries that mostly show the crop's own person.
+        Up to `most_own` of each background are passed over as the crop's own person, who would
+        otherwise be their own look-alike. The floors are for any more than that.
         """
-        count = backgrounds.shape[1]
         if not backgrounds.size:
             return np.full(len(backgrounds), min(self.lookalike * self.stranger, 1), np.float32)
-        near, middle = _percentiles(backgrounds)
-        stranger = _shrunk(np.maximum(middle, self.stranger / 2), self.stranger, count, worth=5)
+        ordered = np.sort(1 - backgrounds)  # several times as fast as `np.percentile`
+        rows, size = np.arange(len(ordered)), ordered.shape[1]
+
+        def of_others(percentile: int, stranger: Floats) -> tuple[Floats, Keys]:
+            own = (ordered[:, :most_own] < OWN * stranger[:, None]).sum(axis=1)
+            places = own + np.rint((size - own - 1) * percentile / 100).astype(int)
+            return ordered[rows, places.clip(max=size - 1)], size - own
+
+        typical = np.full(len(ordered), self.stranger, np.float32)
+        middle, count = of_others(50, typical)
+        stranger = _shrunk(np.maximum(middle, typical / 2), typical, count, worth=5)
+        near, count = of_others(LOOKALIKE_PERCENTILE, stranger)
         expected = self.lookalike * stranger
         return _shrunk(np.maximum(near, 0.6 * expected), expected, count, worth=200).clip(max=1)
 
@@ -83,9 +96,11 @@ class Calibration:
             cosines[None, people[sample] != person]
             for cosines, person in zip(vectors @ vectors[sample].T, people, strict=True)
         ]
-        near, middle = np.hstack([_percentiles(background) for background in backgrounds])
+        near, middle = np.transpose(
+            [np.percentile(1 - each, [LOOKALIKE_PERCENTILE, 50]) for each in backgrounds]
+        ).clip(min=1e-6)
         rough = cls(float(np.median(middle)), float(np.median(near / middle)), 1, 0)
-        scales = np.sqrt(np.hstack([rough._lookalike_distances(each) for each in backgrounds]))
+        scales = np.sqrt(np.hstack([rough._lookalike_distances(each, 0) for each in backgrounds]))
 
         nearest = []
         for query in (shuffled[:MAX_QUERIES] if queries is None else queries).tolist():
@@ -100,13 +115,6 @@ class Calibration:
         )
 
 
-def _percentiles(backgrounds: Floats) -> Floats:
-    """(2, N): each row's distance to a look-alike, and to a typical stranger."""
-    ordered = np.sort(1 - backgrounds)  # several times as fast as `np.percentile`
-    last = ordered.shape[1] - 1
-    return ordered[:, [round(last * LOOKALIKE_PERCENTILE / 100), last // 2]].T.clip(min=1e-6)
-
-
-def _shrunk(measured: Floats, expected: Floats | float, count: int, worth: int) -> Floats:
+def _shrunk(measured: Floats, expected: Floats, count: Keys, worth: int) -> Floats:
     """The mean of the two, with the expectation counting as `worth` crops."""
     return np.asarray((count * measured + worth * expected) / (count + worth), np.float32)

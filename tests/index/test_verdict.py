@@ -50,6 +50,23 @@ def test_a_gallery_of_one_person_matches_that_person(calibration):
     assert matched(searcher(crops[20:], calibration), crops[:20]) > 0.9
 
 
+@pytest.mark.parametrize("own", [1, 14, 25, 200])
+@pytest.mark.parametrize("strangers", [0, 20, 500])
+def test_more_crops_of_the_person_take_no_match_away(own, strangers):
+    """Each is 0.35 from the query, where the limit for a pair is 0.57."""
+    calibration = Calibration(stranger=1, lookalike=0.77, ratio=0.74, tightening=0.1)
+    query, aside = np.eye(2, 32, dtype=np.float32)
+    crops = np.tile(0.65 * query + 0.76 * aside, (own, 1))
+    sample = np.concatenate([crops, crowd(1, 500, 1).vectors[:strangers]])
+    assert (calibration.doubts(query, crops, crops @ query, sample, len(sample)) < 1).all()
+
+
+def test_a_crowd_that_all_looks_alike_is_not_taken_for_one_person(calibration):
+    """Strangers are 0.3 apart. With no cap on a person's own crops, 35% get a match."""
+    judge = searcher(crowd(1, 1000, 1, cast=1.5), calibration)
+    assert matched(judge, crowd(2, 200, 1, cast=1.5)) < 0.2
+
+
 def test_a_larger_gallery_is_judged_more_strictly(calibration):
     sample, scores = crowd(1, 500, 1).vectors, np.linspace(0, 0.999, 1000, dtype=np.float32)
     crops = sample[1].reshape(1, -1).repeat(len(scores), axis=0)
