@@ -1,9 +1,13 @@
 """Setting a model's verdict from labelled crops."""
 
 from dataclasses import asdict, replace
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
+
 from index.alignment import aligned_scores
+from index.search import Searcher
 from index.verdict import MIN_PEOPLE, Calibration
 from model.datasets.holdout import spread, trained_people
 from model.datasets.layouts import read_training_set
@@ -11,7 +15,7 @@ from model.datasets.samples import Sample, by_person
 from model.runtime.model_file import Manifest
 from service.engine import Engine
 from service.errors import ServiceError
-from service.evaluation import Advance, describe, labels_of
+from service.evaluation import Advance, describe, fill, labels_of
 
 MAX_PEOPLE = 400
 MAX_CROPS_EACH = 30
@@ -31,12 +35,21 @@ def unseen_people(manifest: Manifest, data: Path) -> list[Sample]:
     return [sample for crops in unseen[:MAX_PEOPLE] for sample in spread(crops, MAX_CROPS_EACH)]
 
 
-def calibrated(engine: Engine, samples: list[Sample], advance: Advance) -> Manifest:
+def calibrated(
+    engine: Engine, samples: list[Sample], advance: Advance
+) -> tuple[Manifest, list[bool | None]]:
+    """The manifest with a verdict, and that verdict on pairs of crops of one person."""
     manifest = engine.embedder.manifest
     crops = describe(engine.embedder, samples, advance)
+    people = labels_of(samples).people
     calibration = Calibration.fit(
         crops.vectors,
-        labels_of(samples).people,
+        people,
         lambda row: aligned_scores(crops[row : row + 1], crops, manifest.stripe_share),
     )
-    return replace(manifest, calibration=asdict(calibration))
+    judge = Searcher(engine.index, fill(engine.index, crops), manifest.stripe_share, calibration)
+    rng, matched = np.random.default_rng(0), []
+    for person in np.unique(people):
+        rows = rng.permutation(np.flatnonzero(people == person))[:, None]
+        matched += [judge.compare(crops[a], crops[b])[1] for a, b in pairwise(rows)]
+    return replace(manifest, calibration=asdict(calibration)), matched

@@ -100,7 +100,9 @@ def _load(source: Path) -> onnx.ModelProto:
     try:
         model = onnx.load(source, format="protobuf")
     except (DecodeError, onnx.checker.ValidationError) as error:
-        raise ModelError(f"{source} is not a whole ONNX file: {error}") from None
+        raise ModelError(
+            f"{source} is not a whole ONNX file ({error}). Export a checkpoint to ONNX first."
+        ) from None
     if any(value.name == INPUT for value in model.graph.input) and model.metadata_props:
         raise ModelError(f"{source} is a Passerby model already")
     return model

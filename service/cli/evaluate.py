@@ -74,7 +74,12 @@ def evaluate(
         if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise BadParameter("its name must end in .png, .svg or .pdf", param_hint="--plot")
         evaluate_two_cameras(cameras, splits, cap, single_shot, plot, as_json)
-    elif splits or single_shot or plot or data.suffix.lower() in (".mat", ".npy", ".npz"):
+    elif splits or single_shot or plot:
+        raise BadParameter(
+            "--splits, --single-shot and --plot are for two cameras' features or tracks. "
+            "For a model's CMC curve, give --report."
+        )
+    elif data.suffix.lower() in (".mat", ".npy", ".npz"):
         raise BadParameter("that needs two cameras: give the features or tracks of each")
     else:
         _evaluate_models(
@@ -103,7 +108,8 @@ def _evaluate_models(
         report.parent.mkdir(parents=True, exist_ok=True)
     test = TestSet(*read_test_set(data), change if changed else None)
     engines = [_engine(model, device) for model in models]
-    err.print(f"{len(test.queries):,} queries, {len(test.gallery):,} crops in the gallery")
+    cameras = ", on changed cameras" if changed else ""
+    err.print(f"{len(test.queries):,} queries, {len(test.gallery):,} crops in the gallery{cameras}")
     for manifest in (engine.embedder.manifest for engine in engines):
         if seen := trained_people(test.gallery + test.queries, manifest.fingerprints):
             warning = f"trained on {len(seen):,} of these people, so its figures flatter it"

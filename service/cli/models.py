@@ -68,13 +68,17 @@ def import_model(
 
 
 def calibrate(
-    path: Annotated[Path, Argument(metavar="MODEL", exists=True, dir_okay=False)],
+    path: Annotated[
+        Path, Argument(metavar="MODEL", exists=True, help="From export or import-model.")
+    ],
     data: Annotated[Path, Argument(help="Its training set, or people that it hasn't trained on.")],
     device: DeviceOption = Device.auto,
 ) -> None:
     """Set a model's verdict from labelled crops. Galleries that it made stay valid."""
     from model.runtime.model_file import read_model_file, write_whole
 
+    if path.is_dir():
+        raise BadParameter("give the .onnx file that `passerby export` wrote", param_hint="MODEL")
     write_whole(path, _calibrated(read_model_file(path), data, device).to_bytes())
     out.print(printable(f"Wrote {path}"))
 
@@ -87,7 +91,9 @@ def _calibrated(model: "ModelFile", data: Path, device: str) -> "ModelFile":
     out.print(f"Calibrating on {len(samples):,} crops of {len({s.person for s in samples})} people")
     with progress_bar() as bar:
         advance = partial(bar.advance, bar.add_task("Embedding", total=len(samples)))
-        return replace(model, manifest=calibrated(start_engine(model, device), samples, advance))
+        manifest, pairs = calibrated(start_engine(model, device), samples, advance)
+    out.print(f"{pairs.count(True):,} of {len(pairs):,} pairs that show one person get a match")
+    return replace(model, manifest=manifest)
 
 
 def _numbers(

@@ -58,7 +58,7 @@ def query(
             {
                 "Rank": match["rank"],
                 "Score": f"{match['score']:.3f}",
-                "Match": {True: "yes", False: "no", None: None}[match["is_match"]],
+                "Match": {True: "yes", False: "unsure", None: None}[match["is_match"]],
                 "Camera": match["camera_id"],
                 "Time (UTC)": match["timestamp"][:19].replace("T", " "),
                 "Track": match["track_id"],

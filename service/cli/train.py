@@ -30,7 +30,7 @@ def train(
     ] = "fine-tune",
     budget: Annotated[
         float | None,
-        Option(parser=parse_budget, metavar="TIME", help="End by this time, such as 45m or 2h."),
+        Option(parser=parse_budget, metavar="TIME", help="Time to train for, such as 45m or 2h."),
     ] = None,
     epochs: Annotated[int | None, Option(min=1, help="Instead of the recipe's.")] = None,
     seed: Annotated[int | None, Option(min=0, help="Instead of the recipe's.")] = None,
@@ -81,6 +81,8 @@ def train(
                     f"{step.progress:4.0%}  "
                     + "  ".join(f"{k} {v:.2f}" for k, v in step.curve.items())
                 )
+    if (done := history.steps / run.epoch_steps) < plan.schedule.epochs:
+        out.print(f"The budget allowed {done:.1f} of the {plan.schedule.epochs} epochs")
     if history.validation_map is not None:
         out.print(f"Validation mAP with all three branches: {history.validation_map:.1f}")
     out.print(printable(f"Next: passerby export {folder}"))

@@ -29,7 +29,9 @@ def test_an_imported_model_serves_and_gives_verdicts_once_calibrated(tmp_path, p
         (crowd / str(person)).mkdir(parents=True)
         for seed in range(3):
             pedestrian(outfit, seed).save(crowd / str(person) / f"{seed}.png")
-    passerby("calibrate", model, crowd)
+    assert "passerby export" in passerby("calibrate", tmp_path, crowd, status=2).stderr
+    printed = passerby("calibrate", model, crowd).stdout
+    assert 5 < int(re.search(r"(\d+) of 48 pairs", printed)[1]) < 30  # this model is weak
     with server(data, "--model", model) as running:
         assert column(find(running.http, crop("red")), "is_match") == [True, False]
 
