@@ -20,7 +20,10 @@ from index.descriptors import Floats, Keys
 from index.protocol import LEADERS, ROUND_ROWS, Bookmark, Entries, Filter, Grouping, IndexDownError
 
 TIMEOUT = 10  # seconds
-RECONNECTING = {"grpc.max_reconnect_backoff_ms": 2000}  # or it grows to two minutes
+CHANNEL = {
+    "grpc.max_reconnect_backoff_ms": 2000,  # or it grows to two minutes
+    "grpc.keepalive_permit_without_calls": 0,  # milvus-lite hangs up on a client that pings idly
+}
 MIN_BREADTH, MAX_BREADTH = 200, 32_768
 FEW_ROWS = 1000
 LOTS = 2**32
@@ -201,7 +204,7 @@ class MilvusIndex:
         try:
             if self._client is None:
                 self._client = MilvusClient(
-                    self._url, token=self._token, timeout=TIMEOUT, grpc_options=RECONNECTING
+                    self._url, token=self._token, timeout=TIMEOUT, grpc_options=CHANNEL
                 )
             return getattr(self._client, method)(**arguments, timeout=TIMEOUT)
         except (MilvusException, grpc.RpcError) as error:

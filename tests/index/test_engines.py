@@ -1,5 +1,7 @@
 """One suite for every engine, against brute force."""
 
+import time
+
 import faiss
 import numpy as np
 import pytest
@@ -163,3 +165,15 @@ def test_milvus_fills_wide_and_filtered_searches_once_it_has_built_its_graph(mil
         found = index.nearest(query, count, Filter(until=until))
         assert len(found) == count
         assert np.isin(found, best).mean() >= 0.98
+
+
+def test_milvus_does_not_hang_up_on_an_idle_index(milvus, monkeypatch, capfd):
+    from index.milvus import CHANNEL, MilvusIndex
+
+    # It would at the fourth ping. These make that a matter of seconds, not minutes.
+    monkeypatch.setitem(CHANNEL, "grpc.keepalive_time_ms", 50)
+    monkeypatch.setitem(CHANNEL, "grpc.http2.max_pings_without_data", 0)
+    index = MilvusIndex(SIZE, milvus.url, token="gets a connection of its own").empty()
+    time.sleep(5)
+    assert len(index.empty()) == 0
+    assert "too_many_pings" not in capfd.readouterr().err
