@@ -12,7 +12,7 @@ from datetime import timedelta
 
 import uvicorn
 
-from model.runtime.model_file import BUNDLED, read_model_file
+from model.runtime.model_file import chosen_model, read_model_file
 from service.access import LOCAL, OWNER
 from service.api.app import create_app
 from service.api.connections import GuardedProtocol
@@ -47,7 +47,7 @@ def serve(settings: ServerSettings) -> None:
         listener = stack.enter_context(_listen(settings.host, settings.port))
         key = settings.api_key.get_secret_value() if settings.api_key else folder.api_key()
         engine = start_engine(
-            read_model_file(settings.model or BUNDLED),
+            read_model_file(chosen_model(settings.model)),
             settings.device,
             settings.threads,
             int8_cache=folder.int8_cache,

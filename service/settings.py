@@ -57,7 +57,7 @@ class ServerSettings(Settings):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     data_dir: UserPath = Field(default_factory=home)
-    model: UserPath | None = None
+    model: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     device: Annotated[Device, BeforeValidator(str.lower)] = "auto"
     threads: int | None = Field(None, ge=1)
     retention: Annotated[timedelta, BeforeValidator(_an_age)] | None = None

@@ -53,6 +53,11 @@ class ModelFile:
         return data
 
 
+def chosen_model(choice: Path | None) -> Path:
+    """What a user's `--model` means: the word `bundled` and no choice are both the bundled file."""
+    return BUNDLED if choice is None or choice == Path("bundled") else choice
+
+
 def write_whole(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")

@@ -25,7 +25,7 @@ def load_start(network: ThreeBranchNetwork, start: str) -> None:
 
             network.backbone.load_published(load_file(path))
         elif start == "bundled" or path.suffix == ".onnx":
-            weights = _exported_weights(None if start == "bundled" else path)
+            weights = _exported_weights(path)
             network.load_state_dict({name: weights[name] for name in network.weights()})
         else:
             network.load_state_dict(load_checkpoint(path).network)
@@ -48,13 +48,13 @@ def _download(repository: str) -> Path:
         ) from None
 
 
-def _exported_weights(path: Path | None) -> dict[str, Tensor]:
+def _exported_weights(path: Path) -> dict[str, Tensor]:
     from onnx.numpy_helper import to_array
 
-    from model.runtime.model_file import BUNDLED, WEIGHT_PREFIX, read_model_file
+    from model.runtime.model_file import WEIGHT_PREFIX, chosen_model, read_model_file
 
     return {
         weight.name.removeprefix(WEIGHT_PREFIX): torch.tensor(to_array(weight))
-        for weight in read_model_file(path or BUNDLED).graph.graph.initializer
+        for weight in read_model_file(chosen_model(path)).graph.graph.initializer
         if weight.name.startswith(WEIGHT_PREFIX)
     }

@@ -10,16 +10,16 @@ from service.cli.terminal import Device, DeviceOption, out, printable
 
 def doctor(
     model: Annotated[
-        Path | None, Option(envvar="PASSERBY_MODEL", help="[default: the bundled one]")
+        Path | None, Option(envvar="PASSERBY_MODEL", help="An ONNX file. [default: bundled]")
     ] = None,
     device: DeviceOption = Device.auto,
 ) -> None:
     """Check the driver and libraries, say what `serve` would run on, and give each fault's fix."""
-    from model.runtime.model_file import BUNDLED
+    from model.runtime.model_file import chosen_model
     from service.doctor import examine
 
     healthy = True
-    for finding in examine(model or BUNDLED, device):
+    for finding in examine(chosen_model(model), device):
         state = "WRONG" if finding.fix else "ok"
         out.print(printable(f"{state:<6}{finding.subject}: {finding.detail}"))
         if finding.fix:

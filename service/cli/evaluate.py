@@ -137,11 +137,11 @@ def _evaluate_models(
 
 def _engine(model: Path, device: str) -> "Engine":
     from index.faiss_cpu import CpuIndex
-    from model.runtime.model_file import BUNDLED, read_model_file
+    from model.runtime.model_file import chosen_model, read_model_file
     from service.engine import Engine, start_engine
 
     if not (model.is_dir() or model.suffix == ".pt"):
-        return start_engine(read_model_file(BUNDLED if str(model) == "bundled" else model), device)
+        return start_engine(read_model_file(chosen_model(model)), device)
 
     from model.export.reference import CheckpointEmbedder
     from model.training.checkpoint import load_checkpoint

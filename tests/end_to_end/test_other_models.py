@@ -2,6 +2,8 @@ import random
 import re
 from html import unescape
 
+import pytest
+
 from examples.draw import Outfit, pedestrian
 from tests.calls import add, column, find
 from tests.foreign_models import PLAIN, save_model
@@ -41,6 +43,18 @@ def test_statistics_for_pixels_from_0_to_1_are_noticed(tmp_path):
     assert "multiply by 255" in imported(tmp_path, *options, status=2).stderr
 
 
+def test_a_checkpoint_given_for_a_model_is_told_apart(tmp_path):
+    (tmp_path / "osnet.pth").write_bytes(b"PK\x03\x04" + bytes(60))
+    options = "--preset", "torchreid", "--out", tmp_path / "m.onnx"
+    done = passerby("import-model", tmp_path / "osnet.pth", *options, status=1)
+    assert "Export a checkpoint to ONNX" in " ".join(done.stderr.split())
+
+
+@pytest.mark.parametrize("option", [["--plot", "cmc.png"], ["--single-shot"]])
+def test_an_option_for_two_cameras_points_to_the_report(people, option):
+    assert "--report" in passerby("evaluate", people, *option, status=2).stderr
+
+
 def test_the_report_compares_models_and_keeps_labels_as_text(tmp_path, people):
     imported(tmp_path, "--preset", "torchreid")
     rows = [f"{p},<i>{p.parts[-3]},{p.parent.name}" for p in people.rglob("*.png")]
@@ -51,6 +65,7 @@ def test_the_report_compares_models_and_keeps_labels_as_text(tmp_path, people):
         "evaluate", tmp_path / "list.csv", *models, "--changed-cameras", "--report", report
     )
 
+    assert "on changed cameras" in done.stderr
     page = report.read_text()
     assert "<i>" not in page
     assert "<i>red" in unescape(page)

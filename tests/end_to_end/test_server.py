@@ -43,7 +43,7 @@ def test_the_readmes_curl_lines_work_as_pasted():
 
 def test_one_server_owns_a_private_folder_and_stops_cleanly(tmp_path):
     folder = tmp_path / "data"
-    with server(folder) as running:
+    with server(folder, "--model", "bundled") as running:
         add(running.http, crop())
         second = passerby("serve", "--port", 0, "--data-dir", folder, status=1)
         assert "another server is already using" in second.stderr
