@@ -10,7 +10,7 @@ from index.alignment import aligned_scores
 from index.search import Searcher
 from index.verdict import MIN_PEOPLE, Calibration
 from model.datasets.holdout import spread, trained_people
-from model.datasets.layouts import read_training_set
+from model.datasets.layouts import read_calibration_set
 from model.datasets.samples import Sample, by_person
 from model.runtime.model_file import Manifest
 from service.engine import Engine
@@ -23,7 +23,7 @@ MAX_CROPS_EACH = 30
 
 def unseen_people(manifest: Manifest, data: Path) -> list[Sample]:
     """The model tells those that it trained on apart too easily to say anything of strangers."""
-    samples = read_training_set(data)
+    samples = read_calibration_set(data)
     trained = trained_people(samples, manifest.fingerprints)
     unseen = [crops for person, crops in by_person(samples).items() if person not in trained]
     if len(unseen) < MIN_PEOPLE:

@@ -1,6 +1,7 @@
 """Which of a data set's crops train, and which test."""
 
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 from model.datasets.folders import labels_in_name, read_folder
@@ -32,6 +33,13 @@ def read_test_set(source: Path) -> tuple[list[Sample], list[Sample]]:
     if not gallery:
         raise ModelError(f"{source} has no gallery split")
     return pick_queries(gallery), gallery
+
+
+def read_calibration_set(source: Path) -> list[Sample]:
+    """A test split is used only where there is no other, so that it stays fit to measure on."""
+    splits = _read(source, tuple(SPLIT_FOLDERS))
+    samples = splits.get("train") or chain(*splits.values())
+    return [sample for sample in samples if sample.person != DISTRACTOR]
 
 
 def pick_queries(gallery: list[Sample]) -> list[Sample]:

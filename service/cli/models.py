@@ -93,6 +93,8 @@ def _calibrated(model: "ModelFile", data: Path, device: str) -> "ModelFile":
         advance = partial(bar.advance, bar.add_task("Embedding", total=len(samples)))
         manifest, pairs = calibrated(start_engine(model, device), samples, advance)
     out.print(f"{pairs.count(True):,} of {len(pairs):,} pairs that show one person get a match")
+    if pairs.count(True) < len(pairs) / 4:
+        out.print("That is few, so most people will be missed. Check the labels and preprocessing.")
     return replace(model, manifest=manifest)
 
 

@@ -37,6 +37,10 @@ def test_an_imported_model_serves_and_gives_verdicts_once_calibrated(tmp_path, p
     with server(data, "--model", model) as running:
         assert column(find(running.http, crop("red")), "is_match") == [True, False]
 
+    for place, path in enumerate(sorted(crowd.rglob("*.png"))):  # three strangers to a folder
+        path.rename(crowd / str(place % 24) / f"moved-{place}.png")
+    assert "That is few" in passerby("calibrate", model, crowd).stdout
+
 
 def test_statistics_for_pixels_from_0_to_1_are_noticed(tmp_path):
     options = "--mean", "0.485,0.456,0.406", "--deviation", "0.229,0.224,0.225", "--channels", "rgb"

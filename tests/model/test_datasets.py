@@ -1,7 +1,7 @@
 import pytest
 
 from model.datasets.changed_cameras import change
-from model.datasets.layouts import read_test_set, read_training_set
+from model.datasets.layouts import read_calibration_set, read_test_set, read_training_set
 from model.datasets.samples import DISTRACTOR, Sample
 from model.errors import ModelError
 from tests.pictures import crop, drawn
@@ -59,6 +59,14 @@ def test_a_set_without_queries_asks_with_each_persons_first_crop_from_each_camer
     queries, gallery = read_test_set(tmp_path)
     assert sorted(sample.path.name for sample in queries) == ["1.jpg", "3.jpg"]
     assert len(gallery) == 4
+
+
+def test_calibration_takes_the_test_splits_only_if_there_is_no_other(tmp_path):
+    lay_out(tmp_path, "query/0001_c1s1_1_00.jpg", "bounding_box_test/0002_c2s1_1_00.jpg")
+    lay_out(tmp_path, "bounding_box_test/0000_c1s1_1_00.jpg")
+    assert labels(read_calibration_set(tmp_path)) == [("0001", "c1"), ("0002", "c2")]
+    lay_out(tmp_path, "train/0003_c1s1_1_00.jpg")
+    assert labels(read_calibration_set(tmp_path)) == [("0003", "c1")]
 
 
 def test_unlabelled_pictures_get_advice(tmp_path):
