@@ -44,8 +44,11 @@ def examine(model_path: Path, device: str) -> Iterator[Finding]:
     try:
         model = read_model_file(model_path)
     except ModelError as error:
-        yield Finding("Model", str(error), "give a file from `passerby export` or `import-model`")
+        yield Finding(
+            "Model", str(error), "give `bundled`, or a file from `export` or `import-model`"
+        )
         return
+    yield Finding("Model", model.manifest.title)
     if packages.fix:
         return
     try:
