@@ -63,7 +63,7 @@ def test_a_set_without_queries_asks_with_each_persons_first_crop_from_each_camer
 
 def test_calibration_takes_the_test_splits_only_if_there_is_no_other(tmp_path):
     lay_out(tmp_path, "query/0001_c1s1_1_00.jpg", "bounding_box_test/0002_c2s1_1_00.jpg")
-    lay_out(tmp_path, "bounding_box_test/0000_c1s1_1_00.jpg")
+    lay_out(tmp_path, "bounding_box_test/0000_c1s1_000151_01.jpg")
     assert labels(read_calibration_set(tmp_path)) == [("0001", "c1"), ("0002", "c2")]
     lay_out(tmp_path, "train/0003_c1s1_1_00.jpg")
     assert labels(read_calibration_set(tmp_path)) == [("0003", "c1")]
