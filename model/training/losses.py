@@ -10,8 +10,11 @@ from model.network.regions import Proposals
 from model.network.stripes import aligned_distance
 from model.network.three_branch import Features, ThreeBranchNetwork
 from model.training.recipe import Loss
+from model.training.splicing import UPPER_SHARE
+from model.training.validation import Necks
 
 POSITIVE_OVERLAP = 0.5
+IMPRINTED_LOGIT = 11  # for a crop that points exactly along its person's mean
 
 
 def pairwise_distances(vectors: Tensor) -> Tensor:
@@ -60,8 +63,23 @@ class Objective(nn.Module):
         for weight in self.parameters():
             nn.init.normal_(weight, std=0.001)
 
-    def forward(self, features: Features, people: Tensor, boxes: Tensor) -> dict[str, Tensor]:
-        """The weighted terms, by name. Their sum is the loss."""
+    @torch.no_grad()
+    def imprint(self, necks: Necks, people: Tensor) -> None:
+        """Point each classifier at its people's means, so that a trained start isn't unlearnt."""
+        for classifier, vectors in (
+            (self.whole, necks.whole),
+            (self.stripes, necks.stripes.flatten(1)),
+            (self.regions, necks.region),
+        ):
+            means = F.normalize(torch.zeros_like(classifier.weight).index_add_(0, people, vectors))
+            classifier.weight.copy_(means * IMPRINTED_LOGIT / vectors.norm(dim=1).mean())
+
+    def forward(self, features: Features, halves: Tensor, boxes: Tensor) -> dict[str, Tensor]:
+        """The weighted terms, by name. Their sum is the loss.
+
+        `halves` is (2, B): the person in each crop's upper half, and the one in its lower half.
+        """
+        people = halves[0] * self.whole.out_features + halves[1]
         settings = self.settings
         whole = settings.radius * F.normalize(features.whole) if settings.radius else features.whole
         distances = pairwise_distances(whole)
@@ -69,7 +87,10 @@ class Objective(nn.Module):
         positive, negative, nearest = mine(distances.detach(), people)
 
         def identity(logits: Tensor) -> Tensor:
-            return F.cross_entropy(logits, people, label_smoothing=settings.smoothing)
+            upper, lower = (
+                F.cross_entropy(logits, half, label_smoothing=settings.smoothing) for half in halves
+            )
+            return torch.lerp(lower, upper, UPPER_SHARE)
 
         def aligned(stripes: Tensor) -> Tensor:
             # As in AlignedReID, the global distance picks the triplets for every branch.

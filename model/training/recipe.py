@@ -16,6 +16,7 @@ class Batches:
     people: int = 16
     crops: int = 4
     lookalikes: bool = False
+    spliced: int = 0
 
     def __post_init__(self) -> None:
         if min(self.people, self.crops) < 2:
@@ -42,6 +43,7 @@ class Loss:
     intra_class: float = 0.01
     stripes: float = 1.0
     regions: float = 1.0
+    imprint: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,12 +57,13 @@ class Schedule:
     warm_up: float = 0.1
     drops: tuple[float, ...] = ()
     clip: float = 3.0
+    blend: float = 0.0
 
     def __post_init__(self) -> None:
         if self.epochs < 1:
             raise ValueError("epochs must be at least 1")
-        if max((self.warm_up, *self.drops)) >= 1:
-            raise ValueError("warm_up and drops are shares, below 1")
+        if max((self.warm_up, self.blend, *self.drops)) >= 1:
+            raise ValueError("warm_up, drops and blend are shares, below 1")
 
 
 @dataclass(frozen=True)

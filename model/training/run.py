@@ -27,11 +27,13 @@ from model.training.recipe import Recipe
 from model.training.sampler import Sampler
 from model.training.schedule import make_optimizer, rate_factor
 from model.training.shards import Shards
-from model.training.start import load_start
-from model.training.validation import validate
+from model.training.splicing import splice
+from model.training.start import blend_with_start, is_trained, load_start
+from model.training.validation import extract, validate
 
 MIN_SAVE_INTERVAL = 10  # seconds
 SAVING_SHARE = 0.02  # of the run's time, at most
+IMPRINTED_CROPS = 5  # of each person
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Run:
         budget_seconds: float | None = None,
     ) -> None:
         self.recipe, self.folder, self.device = recipe, folder, device
+        if recipe.schedule.blend and not is_trained(recipe.start):
+            raise ModelError(f"a recipe with blend starts from a trained model, not {recipe.start}")
         training, held_out = hold_out(samples, recipe.validation)
         people = len({sample.person for sample in training})
         if people < 2:
@@ -105,6 +109,8 @@ class Run:
     def steps(self) -> Iterator[Step]:
         """Train to the end, yielding after each batch."""
         history, recent = self.history, []
+        if self.recipe.loss.imprint and not history.steps:
+            self._imprint()
         clock = time.monotonic()
         next_save = clock + MIN_SAVE_INTERVAL
         while self.progress < 1:
@@ -135,8 +141,12 @@ class Run:
         recipe = self.recipe
         rng = np.random.default_rng([recipe.seed, self.history.steps])
         torch.manual_seed(rng.integers(2**63))
-        rows = torch.from_numpy(self.sampler.batch(rng, self._centres()))
-        pixels, boxes = augment(self.pixels[rows].to(self.device), recipe.augmentation)
+        rows = torch.from_numpy(
+            np.stack(self.sampler.batch(rng, self._centres(), recipe.batches.spliced))
+        )
+        upper, lower = self.pixels[rows].to(self.device)
+        crops = splice(upper, lower) if recipe.batches.spliced else upper
+        pixels, boxes = augment(crops, recipe.augmentation)
 
         self.network.train()
         with torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
@@ -158,6 +168,12 @@ class Run:
         self.scaler.update()
         return dict(zip(terms, values.tolist(), strict=True))
 
+    def _imprint(self) -> None:
+        chosen = [own[:: -(-len(own) // IMPRINTED_CROPS)] for own in self.sampler.rows_of]
+        rows = torch.from_numpy(np.concatenate(chosen))
+        necks = extract(self.network, self.pixels[rows])
+        self.objective.imprint(necks, self.crops.people[rows].to(self.device))
+
     def _centres(self) -> np.ndarray | None:
         if not self.recipe.batches.lookalikes:
             return None
@@ -178,6 +194,8 @@ class Run:
     def _finish(self) -> None:
         history = self.history
         self.save()
+        if share := self.recipe.schedule.blend:
+            blend_with_start(self.network, self.recipe.start, share)
         if not self.recipe.loss.regions:
             self.network.region_share.zero_()
         if chosen := finish(self.network, self.crops, self.held_out):

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 LOOKALIKES = 8
+SEAMS = 0.15  # of real people's crops are spliced too, or a seam would give the made-up ones away
 
 
 class Sampler:
@@ -18,19 +19,35 @@ class Sampler:
         self.p, self.k = min(p, len(counts)), k
 
     def batch(
-        self, rng: np.random.Generator, centres: NDArray[np.float32] | None = None
-    ) -> NDArray[np.int64]:
-        """P·K rows. Given a unit vector for each person, half the people resemble the others.
+        self, rng: np.random.Generator, centres: NDArray[np.float32] | None = None, spliced: int = 0
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """P·K rows for the crops' upper halves, and as many for their lower halves.
+
+        The last `spliced` people, and at most a third, are each made of two of the others.
+        """
+        spliced = min(spliced, self.p // 3)
+        people = self._choose(self.p - spliced, rng, centres)
+        real = np.stack([self._crops_of(person, rng) for person in people])
+        if not spliced:
+            return real.ravel(), real.ravel()
+        legs = np.where(rng.random(real.shape) < SEAMS, np.roll(real, 1, axis=1), real)
+        donors = [self._crops_of(person, rng) for person in rng.permutation(people)[: 2 * spliced]]
+        return np.append(real, donors[:spliced]), np.append(legs, donors[spliced:])
+
+    def _choose(
+        self, total: int, rng: np.random.Generator, centres: NDArray[np.float32] | None
+    ) -> list[int]:
+        """Given a unit vector for each person, half of those chosen resemble the others.
 
         Random people soon stop making hard triplets; look-alikes keep that loss teaching.
         """
-        count = self.p if centres is None else (self.p + 1) // 2
+        count = total if centres is None else (total + 1) // 2
         people = list(rng.choice(len(self.chances), count, replace=False, p=self.chances))
         if centres is not None:
-            for person in people[: self.p - count]:
+            for person in people[: total - count]:
                 nearest = np.argsort(-(centres * centres[person]).sum(axis=1))
                 people.append(rng.choice(nearest[~np.isin(nearest, people)][:LOOKALIKES]))
-        return np.concatenate([self._crops_of(person, rng) for person in people])
+        return people
 
     def _crops_of(self, person: int, rng: np.random.Generator) -> NDArray[np.int64]:
         """K rows, taken from the person's cameras in turn, repeated if there are too few."""

@@ -36,6 +36,20 @@ def load_start(network: ThreeBranchNetwork, start: str) -> None:
         ) from None
 
 
+def is_trained(start: str) -> bool:
+    """Whether `start` has weights for the branches too."""
+    return start not in ("random", "backbone") and Path(start).suffix != ".safetensors"
+
+
+def blend_with_start(network: ThreeBranchNetwork, start: str, share: float) -> None:
+    """Move each weight back by `share` of the way that it came (Wortsman and others, 2022)."""
+    before = ThreeBranchNetwork(network.architecture)
+    load_start(before, start)
+    weights = network.weights()
+    for name, weight in before.weights().items():
+        weights[name].lerp_(weight.to(weights[name].device), share)
+
+
 def _download(repository: str) -> Path:
     from huggingface_hub import hf_hub_download
 

@@ -26,7 +26,7 @@ def train(
         "runs/train"
     ),
     recipe: Annotated[
-        str, Option(help="fine-tune, dinov2-small, resnet50, or a TOML file.")
+        str, Option(help="fine-tune, dinov2-small, refine, resnet50, or a TOML file.")
     ] = "fine-tune",
     budget: Annotated[
         float | None,

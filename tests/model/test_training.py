@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -22,12 +23,13 @@ from model.training import losses
 from model.training.augmentation import augment, compress, reframe
 from model.training.checkpoint import load_checkpoint
 from model.training.crops import Crops
-from model.training.recipe import Augmentation, Loss, Schedule, load_recipe
+from model.training.recipe import Augmentation, Batches, Loss, Schedule, load_recipe
 from model.training.run import Run
 from model.training.sampler import Sampler
 from model.training.schedule import rate_factor
+from model.training.splicing import splice
 from model.training.start import load_start
-from model.training.validation import mean_average_precision
+from model.training.validation import Necks, extract, mean_average_precision
 from tests.pictures import draw_people, drawn
 
 
@@ -65,12 +67,57 @@ def test_a_batch_is_p_people_by_k_crops_from_several_cameras(counts, seed, looka
     people = rng.permutation(np.repeat(np.arange(len(counts)), counts))
     cameras = rng.integers(0, 3, len(people))
     centres = rng.normal(size=(len(counts), 4)) if lookalikes else None
-    batch = Sampler(people, cameras, p=5, k=4).batch(rng, centres).reshape(-1, 4)
+    upper, lower = Sampler(people, cameras, p=5, k=4).batch(rng, centres)
+    assert upper.tolist() == lower.tolist()
+    batch = upper.reshape(-1, 4)
     assert len(set(people[batch[:, 0]])) == len(batch) == min(5, len(counts))
     for rows in batch:
         (person,) = set(people[rows])
         assert len(set(rows)) == min(4, counts[person])
         assert set(cameras[rows]) == set(cameras[people == person])
+
+
+@given(st.integers(2, 12), st.integers(0, 9), st.integers(0, 99))
+def test_a_spliced_person_is_made_of_two_others_in_the_batch(count, spliced, seed):
+    people = np.repeat(np.arange(count), 3)
+    sampler = Sampler(people, np.zeros_like(people), p=9, k=4)
+    halves = people[np.stack(sampler.batch(np.random.default_rng(seed), spliced=spliced))]
+    pairs, crops = np.unique(halves.T, axis=0, return_counts=True)
+    assert crops.tolist() == [4] * min(9, count)
+    real = {upper for upper, lower in pairs if upper == lower}
+    assert len(pairs) - len(real) == min(spliced, len(pairs) // 3)
+    assert set(pairs.ravel()) == real
+
+
+def test_crops_are_spliced_once_near_the_waist():
+    torch.manual_seed(0)
+    upper = torch.ones(32, 100, 4, 3, dtype=torch.uint8)
+    column = splice(upper, 0 * upper)[:, :, 0, 0].int()
+    assert (column.diff(dim=1) <= 0).all()
+    assert 45 < column.sum(dim=1).min() < column.sum(dim=1).max() < 62
+
+
+def test_a_spliced_crop_counts_as_both_people_and_matches_neither(start_run):
+    run = start_run()
+    run.objective.whole.weight.data.normal_()
+    features, boxes = run.network(run.crops.pixels[:6]), torch.tensor([[0.0, 0, 1, 1]] * 6)
+
+    def term(name, upper, lower):
+        return run.objective(features, torch.tensor([upper, lower]), boxes)[name].item()
+
+    upper, lower, apart = [0, 0, 1, 1, 0, 0], [0, 0, 1, 1, 1, 1], [0, 0, 1, 1, 2, 2]
+    both = 0.55 * term("identity", upper, upper) + 0.45 * term("identity", lower, lower)
+    assert term("identity", upper, lower) == pytest.approx(both, rel=1e-5)
+    assert term("triplet", upper, lower) == term("triplet", apart, apart)
+
+
+def test_imprinted_classifiers_know_their_people_before_any_step(start_run):
+    run = start_run()
+    necks = extract(run.network, run.crops.pixels)
+    people = torch.arange(run.objective.whole.out_features)
+    whole = torch.randn(len(people), necks.whole.shape[1])
+    run.objective.imprint(Necks(whole, necks.region[people], necks.stripes[people]), people)
+    assert run.objective.whole(whole).argmax(dim=1).tolist() == people.tolist()
 
 
 def test_a_shrunk_crop_lands_in_the_box_that_is_reported():
@@ -128,7 +175,11 @@ def test_held_out_people_are_not_trained_on(tmp_path):
     assert not {s.person for s in training} & {s.person for s in held_out}
 
 
-def test_a_resumed_run_ends_as_an_unbroken_one_does(start_run):
+@pytest.mark.parametrize(
+    "recipe", [{}, {"batches": Batches(4, 2, spliced=1), "loss": Loss(imprint=True)}]
+)
+def test_a_resumed_run_ends_as_an_unbroken_one_does(start_run, recipe):
+    start_run = partial(start_run, **recipe)
     whole = start_run("whole")
     list(whole.steps())
     stopped = start_run("stopped")
@@ -140,6 +191,28 @@ def test_a_resumed_run_ends_as_an_unbroken_one_does(start_run):
     other = start_run("other", seed=1)
     list(other.steps())
     assert not same_weights(whole, other)
+
+
+def test_a_blended_run_ends_between_its_start_and_an_unblended_one(start_run):
+    first = start_run("first", epochs=1)
+    list(first.steps())
+    plain, blended = (start_run(name, epochs=1, start=str(first.folder)) for name in "ab")
+    blended.recipe = replace(plain.recipe, schedule=replace(plain.recipe.schedule, blend=0.25))
+    for run in (plain, blended):
+        list(run.steps())
+    start, end, between = (
+        load_checkpoint(run.folder).network["regions.reduce.weight"]
+        for run in (first, plain, blended)
+    )
+    assert not torch.allclose(start, end, atol=1e-5)
+    assert torch.allclose(between, 0.25 * start + 0.75 * end, atol=1e-7)
+
+
+@pytest.mark.parametrize("start", ["random", "backbone", "model.safetensors"])
+def test_blending_with_untrained_branches_is_refused(start, tmp_path):
+    recipe = replace(load_recipe("refine"), start=start)
+    with pytest.raises(ModelError, match="starts from a trained model"):
+        Run(recipe, "none", [], tmp_path, torch.device("cpu"))
 
 
 def test_a_folder_with_another_run_is_not_overwritten(start_run):
