@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from index.descriptors import Floats, Keys
 
 FALSE_MATCH_RATE = 0.05  # of queries for someone who is not in the gallery
-MARGIN = 6  # a few dozen people hold fewer near twins than a crowd does, so the fit aims lower
+MARGIN = 12  # a few dozen people hold fewer near twins than a crowd does, so the fit aims lower
 BACKGROUND = 1024  # crops sampled from the gallery
 LOOKALIKE_PERCENTILE = 2
 OWN = 0.4  # a crop within this share of a stranger's distance is taken for the person's own
