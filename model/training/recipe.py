@@ -21,6 +21,8 @@ class Batches:
     def __post_init__(self) -> None:
         if min(self.people, self.crops) < 2:
             raise ValueError("a triplet needs at least 2 people and 2 crops of each")
+        if self.spliced > self.people // 3:
+            raise ValueError(f"batches.spliced can't be over a third of {self.people} people")
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,10 @@ class Schedule:
     def __post_init__(self) -> None:
         if self.epochs < 1:
             raise ValueError("epochs must be at least 1")
-        if max((self.warm_up, self.blend, *self.drops)) >= 1:
-            raise ValueError("warm_up, drops and blend are shares, below 1")
+        shares = {"warm_up": self.warm_up, "blend": self.blend, "drops": max(self.drops, default=0)}
+        for key, share in shares.items():
+            if share >= 1:
+                raise ValueError(f"schedule.{key} can't be {share}: it is a share, below 1")
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,10 @@ class Run:
     ) -> None:
         self.recipe, self.folder, self.device = recipe, folder, device
         if recipe.schedule.blend and not is_trained(recipe.start):
-            raise ModelError(f"a recipe with blend starts from a trained model, not {recipe.start}")
+            raise ModelError(
+                f"this recipe blends with its start, which must be a trained model, not "
+                f"{recipe.start}. Give --start a run's folder, a model file or bundled."
+            )
         training, held_out = hold_out(samples, recipe.validation)
         people = len({sample.person for sample in training})
         if people < 2:

@@ -17,7 +17,8 @@ def load_start(network: ThreeBranchNetwork, start: str) -> None:
     path = _download(network.backbone.repository) if start == "backbone" else Path(start)
     if start != "bundled" and not path.exists():
         raise ModelError(
-            f"nothing to start from at {start}: give random, backbone, bundled or a file"
+            f"nothing to start from at {start}: give a run's folder, a file, bundled, "
+            "backbone or random"
         )
     try:
         if path.suffix == ".safetensors":

@@ -35,7 +35,7 @@ def train(
     epochs: Annotated[int | None, Option(min=1, help="Instead of the recipe's.")] = None,
     seed: Annotated[int | None, Option(min=0, help="Instead of the recipe's.")] = None,
     start: Annotated[
-        str | None, Option(help="bundled, backbone, random or a file, instead of the recipe's.")
+        str | None, Option(help="A run's folder, a file, bundled, backbone or random.")
     ] = None,
     device: DeviceOption = Device.auto,
 ) -> None:
@@ -83,6 +83,10 @@ def train(
                 )
     if (done := history.steps / run.epoch_steps) < plan.schedule.epochs:
         out.print(f"The budget allowed {done:.1f} of the {plan.schedule.epochs} epochs")
+    if plan.schedule.blend:
+        out.print(
+            printable(f"The weights are blended with {plan.schedule.blend:.0%} of {plan.start}")
+        )
     if history.validation_map is not None:
         out.print(f"Validation mAP with all three branches: {history.validation_map:.1f}")
     out.print(printable(f"Next: passerby export {folder}"))

@@ -208,10 +208,17 @@ def test_a_blended_run_ends_between_its_start_and_an_unblended_one(start_run):
     assert torch.allclose(between, 0.25 * start + 0.75 * end, atol=1e-7)
 
 
+def test_shares_that_are_too_large_are_named():
+    with pytest.raises(ValueError, match=r"schedule\.blend can't be 1\.5"):
+        Schedule(1, 1, 1, 0, blend=1.5)
+    with pytest.raises(ValueError, match="over a third of 16"):
+        Batches(spliced=6)
+
+
 @pytest.mark.parametrize("start", ["random", "backbone", "model.safetensors"])
 def test_blending_with_untrained_branches_is_refused(start, tmp_path):
     recipe = replace(load_recipe("refine"), start=start)
-    with pytest.raises(ModelError, match="starts from a trained model"):
+    with pytest.raises(ModelError, match="must be a trained model"):
         Run(recipe, "none", [], tmp_path, torch.device("cpu"))
 
 
