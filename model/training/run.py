@@ -59,8 +59,8 @@ class Run:
         self.recipe, self.folder, self.device = recipe, folder, device
         if recipe.schedule.blend and not is_trained(recipe.start):
             raise ModelError(
-                f"this recipe blends with its start, which must be a trained model, not "
-                f"{recipe.start}. Give --start a run's folder, a model file or bundled."
+                "this recipe goes on from a trained model: "
+                "give --start a run's folder, a model file or bundled"
             )
         training, held_out = hold_out(samples, recipe.validation)
         people = len({sample.person for sample in training})

@@ -215,10 +215,10 @@ def test_shares_that_are_too_large_are_named():
         Batches(spliced=6)
 
 
-@pytest.mark.parametrize("start", ["random", "backbone", "model.safetensors"])
+@pytest.mark.parametrize("start", [load_recipe("refine").start, "random", "model.safetensors"])
 def test_blending_with_untrained_branches_is_refused(start, tmp_path):
     recipe = replace(load_recipe("refine"), start=start)
-    with pytest.raises(ModelError, match="must be a trained model"):
+    with pytest.raises(ModelError, match="give --start"):
         Run(recipe, "none", [], tmp_path, torch.device("cpu"))
 
 
