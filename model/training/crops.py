@@ -11,6 +11,8 @@ from model.datasets.samples import Sample
 from model.runtime.pictures import read_crop
 from model.runtime.resizing import to_pixels
 
+SAMPLE_CROPS = 5  # of each person
+
 
 @dataclass(frozen=True)
 class Crops:
@@ -20,6 +22,12 @@ class Crops:
 
     def __len__(self) -> int:
         return len(self.people)
+
+    def sample(self, most_people: int | None = None) -> Tensor:
+        """Rows of a few crops of each person, from their first to their last."""
+        people = self.people.unique()[:most_people]
+        rows = [(self.people == person).nonzero()[:, 0] for person in people]
+        return torch.cat([own[:: -(-len(own) // SAMPLE_CROPS)] for own in rows])
 
 
 def load_crops(samples: list[Sample], height: int, width: int) -> Crops:

@@ -16,7 +16,7 @@ REGION_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5)
 STRIPE_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5)
 WHITENINGS = (0, 0.25, 0.5, 1)
 UNRELATED_DISTANCE = STRIPES * math.tanh(math.sqrt(2) / 2)
-SAMPLE_PEOPLE, SAMPLE_CROPS = 700, 5
+SAMPLE_PEOPLE = 700
 
 
 def finish(
@@ -30,7 +30,7 @@ def finish(
     network.projection.copy_(torch.eye(*network.projection.shape))
     if not len(held_out) and width <= MAX_VECTOR:
         return None
-    rows = _sample(training.people)
+    rows = training.sample(SAMPLE_PEOPLE)
     sample, chosen = extract(network, training.pixels[rows]), None
     whitening = torch.eye(width, device=network.projection.device)
     if len(held_out):
@@ -79,12 +79,6 @@ def _weigh_branches(
     best, region_share, stripe_share = max(trials, key=lambda trial: trial[0])
     network.region_share.fill_(region_share)
     return stripe_share, best
-
-
-def _sample(people: Tensor) -> Tensor:
-    """Rows of a few crops each, from first to last, of many people."""
-    rows = [(people == person).nonzero()[:, 0] for person in people.unique()[:SAMPLE_PEOPLE]]
-    return torch.cat([own[:: -(-len(own) // SAMPLE_CROPS)] for own in rows])
 
 
 def _cosines(vectors: Tensor) -> Tensor:

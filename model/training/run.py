@@ -33,7 +33,6 @@ from model.training.validation import extract, validate
 
 MIN_SAVE_INTERVAL = 10  # seconds
 SAVING_SHARE = 0.02  # of the run's time, at most
-IMPRINTED_CROPS = 5  # of each person
 
 
 @dataclass(frozen=True)
@@ -144,9 +143,7 @@ class Run:
         recipe = self.recipe
         rng = np.random.default_rng([recipe.seed, self.history.steps])
         torch.manual_seed(rng.integers(2**63))
-        rows = torch.from_numpy(
-            np.stack(self.sampler.batch(rng, self._centres(), recipe.batches.spliced))
-        )
+        rows = torch.from_numpy(self.sampler.batch(rng, self._centres(), recipe.batches.spliced))
         upper, lower = self.pixels[rows].to(self.device)
         crops = splice(upper, lower) if recipe.batches.spliced else upper
         pixels, boxes = augment(crops, recipe.augmentation)
@@ -172,8 +169,7 @@ class Run:
         return dict(zip(terms, values.tolist(), strict=True))
 
     def _imprint(self) -> None:
-        chosen = [own[:: -(-len(own) // IMPRINTED_CROPS)] for own in self.sampler.rows_of]
-        rows = torch.from_numpy(np.concatenate(chosen))
+        rows = self.crops.sample()
         necks = extract(self.network, self.pixels[rows])
         self.objective.imprint(necks, self.crops.people[rows].to(self.device))
 

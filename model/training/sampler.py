@@ -20,8 +20,8 @@ class Sampler:
 
     def batch(
         self, rng: np.random.Generator, centres: NDArray[np.float32] | None = None, spliced: int = 0
-    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """P·K rows for the crops' upper halves, and as many for their lower halves.
+    ) -> NDArray[np.int64]:
+        """(2, P·K): the rows of the crops' upper halves, and those of their lower halves.
 
         The last `spliced` people, and at most a third, are each made of two of the others.
         """
@@ -29,10 +29,10 @@ class Sampler:
         people = self._choose(self.p - spliced, rng, centres)
         real = np.stack([self._crops_of(person, rng) for person in people])
         if not spliced:
-            return real.ravel(), real.ravel()
+            return np.stack([real.ravel(), real.ravel()])
         legs = np.where(rng.random(real.shape) < SEAMS, np.roll(real, 1, axis=1), real)
         donors = [self._crops_of(person, rng) for person in rng.permutation(people)[: 2 * spliced]]
-        return np.append(real, donors[:spliced]), np.append(legs, donors[spliced:])
+        return np.stack([np.append(real, donors[:spliced]), np.append(legs, donors[spliced:])])
 
     def _choose(
         self, total: int, rng: np.random.Generator, centres: NDArray[np.float32] | None

@@ -81,7 +81,7 @@ def test_a_batch_is_p_people_by_k_crops_from_several_cameras(counts, seed, looka
 def test_a_spliced_person_is_made_of_two_others_in_the_batch(count, spliced, seed):
     people = np.repeat(np.arange(count), 3)
     sampler = Sampler(people, np.zeros_like(people), p=9, k=4)
-    halves = people[np.stack(sampler.batch(np.random.default_rng(seed), spliced=spliced))]
+    halves = people[sampler.batch(np.random.default_rng(seed), spliced=spliced)]
     pairs, crops = np.unique(halves.T, axis=0, return_counts=True)
     assert crops.tolist() == [4] * min(9, count)
     real = {upper for upper, lower in pairs if upper == lower}
