@@ -53,7 +53,7 @@ def of_some_people(count: int, *splits: list[Sample]) -> list[list[Sample]]:
 
 
 def trained(recipe: Recipe, training: list[Sample], folder: Path) -> CheckpointEmbedder:
-    for _ in Run(recipe, "ablation", training, folder, training_device("auto")).steps():
+    for _ in Run(recipe, {"ablation": training}, folder, training_device("auto")).steps():
         pass
     return CheckpointEmbedder(load_checkpoint(folder), folder.name)
 

@@ -17,11 +17,14 @@ def augment(pixels: Tensor, settings: Augmentation) -> tuple[Tensor, Tensor]:
     """(B, H, W, 3) uint8 → the same in floats, and the (B, 4) box that each crop now fills."""
     images = pixels.permute(0, 3, 1, 2).float() / 255
     images = torch.where(_chance(images, 0.5), images.flip(3), images)
-    images, boxes = reframe(images, settings.loose, settings.cut)
+    images, boxes = reframe(images, settings.loose, settings.cut, settings.tight)
     images = images * _uniform(images, 0.85, 1.15)
     for change, rate in (
         (blur, settings.blur),
+        (shade, settings.shade),
+        (relight, settings.light),
         (recolour, settings.colour),
+        (decolour, settings.grey),
         (compress, settings.compress),
         (erase, settings.erase),
     ):
@@ -31,7 +34,9 @@ def augment(pixels: Tensor, settings: Augmentation) -> tuple[Tensor, Tensor]:
     return (255 * images.clamp(0, 1)).permute(0, 2, 3, 1).contiguous(), boxes
 
 
-def reframe(images: Tensor, loose_rate: float, cut_rate: float) -> tuple[Tensor, Tensor]:
+def reframe(
+    images: Tensor, loose_rate: float, cut_rate: float, tight_rate: float = 0
+) -> tuple[Tensor, Tensor]:
     """Shift and scale each crop as a detector's errors would; shrink some into other backgrounds.
 
     Re-identification data has no boxes. Where the crop lands is the box that the regions learn.
@@ -43,7 +48,8 @@ def reframe(images: Tensor, loose_rate: float, cut_rate: float) -> tuple[Tensor,
     centre = 0.5 + slack * _uniform(images, -1, 1, 2).flatten(1)
     below = (_chance(images, cut_rate) & ~loose) * _uniform(images, 0.1, 0.45)  # the legs are lost
     below = F.pad(below.flatten(1), (1, 0))
-    size, centre = size + below, centre + below / 2
+    sides = (_chance(images, tight_rate) & ~loose) * _uniform(images, 0.05, 0.35)  # a narrow box
+    size, centre = size + below + F.pad(sides.flatten(1), (0, 1)), centre + below / 2
 
     transform = torch.cat([torch.diag_embed(1 / size), ((1 - 2 * centre) / size)[..., None]], 2)
     grid = F.affine_grid(transform, list(images.shape), align_corners=False)
@@ -59,6 +65,28 @@ def blur(images: Tensor) -> Tensor:
     factor = 0.25 + 0.25 * torch.rand(()).item()
     small = F.interpolate(images, scale_factor=factor, mode="bilinear", antialias=True)
     return F.interpolate(small, images.shape[2:], mode="bilinear")
+
+
+def shade(images: Tensor) -> Tensor:
+    """Sun and shadow: a gain that changes smoothly over the crop."""
+    gains = images.new_empty(len(images), 1, 4, 3).normal_(std=0.35)
+    return images * F.interpolate(gains, images.shape[2:], mode="bicubic").exp()
+
+
+def relight(images: Tensor) -> Tensor:
+    """Another exposure, which may burn out the highlights, under tinted light and through haze."""
+    tint = _uniform(images, -0.12, 0.12, 3).exp()
+    images = (images * _uniform(images, -0.6, 0.7).exp() * tint).clamp(0, 1)
+    haze = _uniform(images, 0.4, 0.9) * _uniform(images, -0.15, 0.15, 3).exp()
+    return images.lerp(haze, 0.5 * _uniform(images, 0, 1) ** 3)
+
+
+def decolour(images: Tensor) -> Tensor:
+    """A camera's night mode. Infrared shows dyes at other levels of grey than the eye sees."""
+    mixture = _uniform(images, 0, 1, 3) ** 2 + 1e-3
+    grey = (images * mixture).sum(dim=1, keepdim=True) / mixture.sum(dim=1, keepdim=True)
+    grey = grey.clamp(1e-4, 1) ** _uniform(images, -0.6, 0.2).exp()
+    return (grey + _uniform(images, 0, 0.03) * torch.randn_like(grey)).expand_as(images)
 
 
 def recolour(images: Tensor) -> Tensor:

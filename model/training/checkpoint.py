@@ -28,7 +28,8 @@ class History:
     seconds: float = 0.0
     finished: bool = False
     stripe_share: float = 0.2
-    validation_map: float | None = None
+    validation_map: float | None = None  # the mean of the next
+    validation_maps: dict[str, float] = field(default_factory=dict)  # by data set
     curves: list[dict[str, float]] = field(default_factory=list)
     ranges: dict[str, Any] = field(default_factory=dict)  # see `model.training.ranges`
 

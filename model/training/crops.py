@@ -24,8 +24,9 @@ class Crops:
         return len(self.people)
 
     def sample(self, most_people: int | None = None) -> Tensor:
-        """Rows of a few crops of each person, from their first to their last."""
-        people = self.people.unique()[:most_people]
+        """Rows of a few crops of each person, or of people from all over the set."""
+        people = self.people.unique()
+        people = people[:: -(-len(people) // (most_people or len(people)))]
         rows = [(self.people == person).nonzero()[:, 0] for person in people]
         return torch.cat([own[:: -(-len(own) // SAMPLE_CROPS)] for own in rows])
 

@@ -1,6 +1,7 @@
 """What is set once the weights are trained: the vector's projection and the branches' shares."""
 
 import math
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor
@@ -20,27 +21,31 @@ SAMPLE_PEOPLE = 700
 
 
 def finish(
-    network: ThreeBranchNetwork, training: Crops, held_out: Crops
-) -> tuple[float, float] | None:
-    """Returns the stripes' share of a score and the validation mAP, if anyone is held out.
+    network: ThreeBranchNetwork, training: Crops, validation: Mapping[str, Crops]
+) -> tuple[float, dict[str, float]] | None:
+    """Choose what gives the best mean mAP over the validation sets, if there are any.
 
-    A region branch that has no share was not trained, and gets none.
+    Returns the stripes' share of a score, and each set's mAP. A region branch that has no share
+    was not trained, and gets none.
     """
     width = len(network.projection)
     network.projection.copy_(torch.eye(*network.projection.shape))
-    if not len(held_out) and width <= MAX_VECTOR:
+    if not validation and width <= MAX_VECTOR:
         return None
     rows = training.sample(SAMPLE_PEOPLE)
     sample, chosen = extract(network, training.pixels[rows]), None
     whitening = torch.eye(width, device=network.projection.device)
-    if len(held_out):
-        necks = extract(network, held_out.pixels)
-        joined = network.join(necks.whole, necks.region)
+    if validation:
+        sets = [(extract(network, crops.pixels), crops) for crops in validation.values()]
         whitening = max(
             _whitenings(sample, training.people[rows]),
-            key=lambda matrix: mean_average_precision(_cosines(joined @ matrix), held_out),
+            key=lambda matrix: sum(
+                mean_average_precision(_cosines(network, necks, matrix), crops)
+                for necks, crops in sets
+            ),
         )
-        chosen = _weigh_branches(network, necks, whitening, held_out)
+        stripe_share, figures = _weigh_branches(network, sets, whitening)
+        chosen = stripe_share, dict(zip(validation, figures, strict=True))
     if width > MAX_VECTOR:  # keep the directions that hold the most
         vectors = network.join(sample.whole, sample.region) @ whitening
         whitening = whitening @ torch.linalg.eigh(vectors.T @ vectors)[1][:, -MAX_VECTOR:].flip(1)
@@ -65,21 +70,28 @@ def _whitenings(sample: Necks, people: Tensor) -> list[Tensor]:
 
 
 def _weigh_branches(
-    network: ThreeBranchNetwork, necks: Necks, whitening: Tensor, held_out: Crops
-) -> tuple[float, float]:
-    distances = [aligned_distance(one, necks.stripes) for one in necks.stripes]
-    aligned = -torch.stack(distances) / UNRELATED_DISTANCE  # on the scale of a cosine
+    network: ThreeBranchNetwork, sets: list[tuple[Necks, Crops]], whitening: Tensor
+) -> tuple[float, list[float]]:
+    aligned = [  # on the scale of a cosine
+        -torch.stack([aligned_distance(one, necks.stripes) for one in necks.stripes])
+        / UNRELATED_DISTANCE
+        for necks, _ in sets
+    ]
     trials = []
     for region_share in REGION_SHARES if network.region_share else (0,):
         network.region_share.fill_(region_share)
-        cosines = _cosines(network.join(necks.whole, necks.region) @ whitening)
+        cosines = [_cosines(network, necks, whitening) for necks, _ in sets]
         for stripe_share in STRIPE_SHARES:
-            scores = torch.lerp(cosines, aligned, stripe_share)
-            trials.append((mean_average_precision(scores, held_out), region_share, stripe_share))
-    best, region_share, stripe_share = max(trials, key=lambda trial: trial[0])
+            figures = [
+                mean_average_precision(torch.lerp(whole, stripes, stripe_share), crops)
+                for whole, stripes, (_, crops) in zip(cosines, aligned, sets, strict=True)
+            ]
+            trials.append((figures, region_share, stripe_share))
+    figures, region_share, stripe_share = max(trials, key=lambda trial: sum(trial[0]))
     network.region_share.fill_(region_share)
-    return stripe_share, best
+    return stripe_share, figures
 
 
-def _cosines(vectors: Tensor) -> Tensor:
-    return F.normalize(vectors) @ F.normalize(vectors).T
+def _cosines(network: ThreeBranchNetwork, necks: Necks, whitening: Tensor) -> Tensor:
+    vectors = F.normalize(network.join(necks.whole, necks.region) @ whitening)
+    return vectors @ vectors.T

@@ -1,5 +1,7 @@
 """What the network is trained to lower."""
 
+from itertools import starmap
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -9,12 +11,15 @@ from model.network.boxes import overlap
 from model.network.regions import Proposals
 from model.network.stripes import aligned_distance
 from model.network.three_branch import Features, ThreeBranchNetwork
+from model.training.classifiers import CentroidClassifier, LinearClassifier
 from model.training.recipe import Loss
 from model.training.splicing import UPPER_SHARE
 from model.training.validation import Necks
 
 POSITIVE_OVERLAP = 0.5
-IMPRINTED_LOGIT = 11  # for a crop that points exactly along its person's mean
+TEMPERATURE = 0.07  # of the contrastive term
+
+Classifier = LinearClassifier | CentroidClassifier
 
 
 def pairwise_distances(vectors: Tensor) -> Tensor:
@@ -50,62 +55,89 @@ def proposal_loss(proposals: Proposals, truth: Tensor) -> Tensor:
     return scoring + (errors * positive).sum() / positive.sum()
 
 
+def contrastive(vectors: Tensor, people: Tensor) -> Tensor:
+    """Each crop has to pick its person's other crops from the batch (Khosla and others, 2020)."""
+    vectors = F.normalize(vectors)
+    itself = torch.eye(len(people), dtype=torch.bool, device=people.device)
+    chances = (vectors @ vectors.T / TEMPERATURE).masked_fill(itself, -torch.inf).log_softmax(dim=1)
+    return -chances[(people[:, None] == people) & ~itself].mean()
+
+
 class Objective(nn.Module):
-    """The loss's terms, and the three classifiers that exist only for it."""
+    """The loss's terms, and a classifier for each of the three branches."""
 
     def __init__(self, network: ThreeBranchNetwork, people: int, settings: Loss) -> None:
         super().__init__()
-        self.settings = settings
-        shape = network.architecture
-        self.whole = nn.Linear(network.backbone.channels, people, bias=False)
-        self.stripes = nn.Linear(STRIPES * shape.stripe_channels, people, bias=False)
-        self.regions = nn.Linear(shape.region_channels, people, bias=False)
-        for weight in self.parameters():
-            nn.init.normal_(weight, std=0.001)
+        self.settings, self.people = settings, people
 
-    @torch.no_grad()
+        def classifier(channels: int) -> Classifier:
+            if settings.classifier == "linear":
+                return LinearClassifier(channels, people)
+            scale, margin = settings.cosine_scale, settings.cosine_margin
+            return CentroidClassifier(channels, people, scale, margin)
+
+        shape = network.architecture
+        self.whole = classifier(network.backbone.channels)
+        self.stripes = classifier(STRIPES * shape.stripe_channels)
+        self.regions = classifier(shape.region_channels)
+
     def imprint(self, necks: Necks, people: Tensor) -> None:
         """Point each classifier at its people's means, so that a trained start isn't unlearnt."""
-        for classifier, vectors in (
-            (self.whole, necks.whole),
-            (self.stripes, necks.stripes.flatten(1)),
-            (self.regions, necks.region),
-        ):
-            means = F.normalize(torch.zeros_like(classifier.weight).index_add_(0, people, vectors))
-            classifier.weight.copy_(means * IMPRINTED_LOGIT / vectors.norm(dim=1).mean())
+        for classifier, vectors in self._inputs(necks):
+            classifier.imprint(vectors, people)
 
-    def forward(self, features: Features, halves: Tensor, boxes: Tensor) -> dict[str, Tensor]:
+    def follow(self, features: Features, halves: Tensor) -> None:
+        """Show the classifiers a batch's crops after its step, less those of spliced people."""
+        real = halves[0] == halves[1]
+        for classifier, vectors in self._inputs(Necks.of(features)):
+            classifier.follow(vectors[real], halves[0, real])
+
+    def forward(
+        self, features: Features, halves: Tensor, boxes: Tensor, rivals: slice = slice(0, None)
+    ) -> dict[str, Tensor]:
         """The weighted terms, by name. Their sum is the loss.
 
         `halves` is (2, B): the person in each crop's upper half, and the one in its lower half.
+        `rivals` are the people of the batch's data set, among whom the classifiers choose.
         """
-        people = halves[0] * self.whole.out_features + halves[1]
+        people = halves[0] * self.people + halves[1]
         settings = self.settings
         whole = settings.radius * F.normalize(features.whole) if settings.radius else features.whole
         distances = pairwise_distances(whole)
         rows = torch.arange(len(people), device=people.device)
         positive, negative, nearest = mine(distances.detach(), people)
 
-        def identity(logits: Tensor) -> Tensor:
+        def identity(classifier: Classifier, vectors: Tensor) -> Tensor:
             upper, lower = (
-                F.cross_entropy(logits, half, label_smoothing=settings.smoothing) for half in halves
+                F.cross_entropy(
+                    classifier.logits(vectors, half)[:, rivals],
+                    half - rivals.start,
+                    label_smoothing=settings.smoothing,
+                )
+                for half in halves
             )
-            return torch.lerp(lower, upper, UPPER_SHARE)
+            loss = torch.lerp(lower, upper, UPPER_SHARE)
+            return loss + settings.contrastive * contrastive(vectors, people)
 
         def aligned(stripes: Tensor) -> Tensor:
             # As in AlignedReID, the global distance picks the triplets for every branch.
             pairs = aligned_distance(stripes, stripes[torch.stack([positive, negative])])
             return triplet(pairs[0], pairs[1], settings.margin)
 
+        of_whole, of_stripes, of_regions = starmap(identity, self._inputs(Necks.of(features)))
         return {
-            "identity": identity(self.whole(features.whole_neck)),
-            "triplet": triplet(
-                distances[rows, positive], distances[rows, negative], settings.margin
-            ),
+            "identity": of_whole,
+            "triplet": settings.triplet
+            * triplet(distances[rows, positive], distances[rows, negative], settings.margin),
             "intra_class": settings.intra_class * distances[rows, nearest].mean(),
-            "stripes": settings.stripes
-            * (identity(self.stripes(features.stripes.flatten(1))) + aligned(features.stripes)),
-            "regions": settings.regions
-            * (identity(self.regions(features.region_neck)) + aligned(features.regions.stripes)),
+            "stripes": settings.stripes * (of_stripes + aligned(features.stripes)),
+            "regions": settings.regions * (of_regions + aligned(features.regions.stripes)),
             "proposals": bool(settings.regions) * proposal_loss(features.regions.proposals, boxes),
         }
+
+    def _inputs(self, necks: Necks) -> list[tuple[Classifier, Tensor]]:
+        return [
+            (self.whole, necks.whole),
+            (self.stripes, necks.stripes.flatten(1)),
+            (self.regions, necks.region),
+        ]

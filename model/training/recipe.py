@@ -1,5 +1,6 @@
 """A recipe: every choice of a training run, from one TOML file. docs/training.md lists the keys."""
 
+import math
 import tomllib
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ class Batches:
     crops: int = 4
     lookalikes: bool = False
     spliced: int = 0
+    set_weights: tuple[float, ...] = ()  # how often each data set gives a batch; alike if empty
 
     def __post_init__(self) -> None:
         if min(self.people, self.crops) < 2:
@@ -35,6 +37,15 @@ class Augmentation:
     compress: float = 0.0
     colour: float = 0.0
     erase: float = 0.5
+    light: float = 0.0
+    shade: float = 0.0
+    grey: float = 0.0
+    tight: float = 0.0
+
+    def __post_init__(self) -> None:
+        for key, share in vars(self).items():
+            if share > 1:
+                raise ValueError(f"augmentation.{key} can't be {share}: it is a share, up to 1")
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,11 @@ class Loss:
     stripes: float = 1.0
     regions: float = 1.0
     imprint: bool = False
+    classifier: Literal["linear", "centroids"] = "linear"
+    cosine_scale: float = 24.0
+    cosine_margin: float = 0.2
+    triplet: float = 1.0
+    contrastive: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -78,8 +94,13 @@ class Recipe:
     augmentation: Augmentation = Augmentation()
     loss: Loss = Loss()
     start: str = "backbone"
+    rewind: float = 0.0
     validation: float = 0.08
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.rewind > 1:
+            raise ValueError(f"rewind can't be {self.rewind}: it is a share, up to 1")
 
 
 def load_recipe(name: str) -> Recipe:
@@ -119,6 +140,6 @@ def _value(kind: Any, value: Any, key: str) -> Any:
             raise ValueError(f"{key} must be one of {', '.join(get_args(kind))}, not {value!r}")
     elif type(value) is not kind and (kind, type(value)) != (float, int):
         raise ValueError(f"{key} must be of type {kind.__name__}, not {value!r}")
-    elif kind in (int, float) and not value >= 0:
+    elif kind in (int, float) and not 0 <= value < math.inf:
         raise ValueError(f"{key} can't be {value}")
     return value

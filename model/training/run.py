@@ -4,21 +4,23 @@ import csv
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from model.datasets.holdout import digest_of, fingerprints_of, hold_out
-from model.datasets.samples import Sample
+from model.datasets.holdout import fingerprints_of
 from model.errors import ModelError
 from model.network.dinov2 import Dinov2
 from model.network.three_branch import ThreeBranchNetwork
 from model.training.augmentation import augment
 from model.training.checkpoint import FILE_NAME, Checkpoint, History, load_checkpoint
 from model.training.crops import load_crops
+from model.training.data import DataSets, Splits
 from model.training.finishing import finish
 from model.training.hardware import mixed_precision, resident
 from model.training.losses import Objective
@@ -28,8 +30,8 @@ from model.training.sampler import Sampler
 from model.training.schedule import make_optimizer, rate_factor
 from model.training.shards import Shards
 from model.training.splicing import splice
-from model.training.start import blend_with_start, is_trained, load_start
-from model.training.validation import extract, validate
+from model.training.start import blend, is_trained, starting_network
+from model.training.validation import extract, settle_batch_norm, validate
 
 MIN_SAVE_INTERVAL = 10  # seconds
 SAVING_SHARE = 0.02  # of the run's time, at most
@@ -49,54 +51,57 @@ class Run:
     def __init__(
         self,
         recipe: Recipe,
-        name: str,
-        samples: list[Sample],
+        sets: DataSets,
         folder: Path,
         device: torch.device,
         budget_seconds: float | None = None,
+        sites: DataSets | None = None,
     ) -> None:
+        """`sets` train, less the people who are held out of each. `sites` only validate."""
         self.recipe, self.folder, self.device = recipe, folder, device
         if recipe.schedule.blend and not is_trained(recipe.start):
             raise ModelError(
                 "this recipe goes on from a trained model: "
                 "give --start a run's folder, a model file or bundled"
             )
-        training, held_out = hold_out(samples, recipe.validation)
-        people = len({sample.person for sample in training})
-        if people < 2:
-            raise ModelError(f"training needs crops of at least 2 people; {name} has {people}")
-        data = {
-            "name": name,
-            "crops": len(training),
-            "people": people,
-            "held_out_people": len({sample.person for sample in held_out}),
-            "digest": digest_of(samples),
-        }
-        self.history = History(data, fingerprints_of(training), budget_seconds)
+        weights = np.array(recipe.batches.set_weights or [1] * len(sets), float)
+        if len(weights) != len(sets) or not weights.all():
+            raise ModelError(
+                f"batches.set_weights needs a number above 0 for each of the {len(sets)} data sets"
+            )
+        self.set_chances = weights / weights.sum()
+        splits = Splits.of(sets, recipe.validation, sites or {})
+        training = splits.joined()
+        self.history = History(splits.facts, fingerprints_of(training), budget_seconds)
 
         torch.manual_seed(recipe.seed)
-        self.network = ThreeBranchNetwork(recipe.network)
+        resuming = (folder / FILE_NAME).exists()
+        self.network = ThreeBranchNetwork(recipe.network) if resuming else starting_network(recipe)
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.objective = Objective(self.network, people, recipe.loss).to(device)
+        self.objective = Objective(self.network, splits.facts["people"], recipe.loss).to(device)
         self.optimizer = make_optimizer(self.network, self.objective, recipe.schedule)
         self.precision = mixed_precision(device)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == torch.float16)
-        if (folder / FILE_NAME).exists():
+        if resuming:
             self._resume(load_checkpoint(folder))
-        else:
-            load_start(self.network, recipe.start)
         folder.mkdir(parents=True, exist_ok=True)
 
         size = recipe.network.height, recipe.network.width
-        self.crops, self.held_out = load_crops(training, *size), load_crops(held_out, *size)
+        self.crops = load_crops(training, *size)
+        self.validation = {name: load_crops(v, *size) for name, v in splits.validation.items()}
         self.pixels = resident(self.crops.pixels, device)
-        self.sampler = Sampler(
-            self.crops.people.numpy(),
-            self.crops.cameras.numpy(),
-            recipe.batches.people,
-            recipe.batches.crops,
-        )
-        batch = self.sampler.p * self.sampler.k
+        ends = np.cumsum([len(samples) for samples in splits.training.values()]).tolist()
+        self.samplers = [
+            Sampler(
+                self.crops.people[start:end].numpy(),
+                self.crops.cameras[start:end].numpy(),
+                recipe.batches.people,
+                recipe.batches.crops,
+                first_row=start,
+            )
+            for start, end in pairwise([0, *ends])
+        ]
+        batch = max(sampler.p * sampler.k for sampler in self.samplers)
         self.epoch_steps = -(-len(training) // batch)
         sharded = device.type == "cpu" and isinstance(self.network.backbone, Dinov2)
         self.shards = Shards(self.network, batch, self.precision) if sharded else None
@@ -110,8 +115,8 @@ class Run:
 
     def steps(self) -> Iterator[Step]:
         """Train to the end, yielding after each batch."""
-        history, recent = self.history, []
-        if self.recipe.loss.imprint and not history.steps:
+        history, loss_settings, recent = self.history, self.recipe.loss, []
+        if not history.steps and (loss_settings.imprint or loss_settings.classifier == "centroids"):
             self._imprint()
         clock = time.monotonic()
         next_save = clock + MIN_SAVE_INTERVAL
@@ -139,11 +144,15 @@ class Run:
         Checkpoint(self.recipe, self.history, *states).save(self.folder / FILE_NAME)
 
     def _learn(self) -> dict[str, float]:
-        """One batch. Its randomness comes from the seed and the step's number alone."""
+        """One batch. Its randomness comes from the seed and the step's number alone.
+
+        A batch is of one data set, so that telling the sets apart never lowers the loss.
+        """
         recipe = self.recipe
         rng = np.random.default_rng([recipe.seed, self.history.steps])
         torch.manual_seed(rng.integers(2**63))
-        rows = torch.from_numpy(self.sampler.batch(rng, self._centres(), recipe.batches.spliced))
+        sampler = self.samplers[rng.choice(len(self.samplers), p=self.set_chances)]
+        rows = torch.from_numpy(sampler.batch(rng, self._centres(), recipe.batches.spliced))
         upper, lower = self.pixels[rows].to(self.device)
         crops = splice(upper, lower) if recipe.batches.spliced else upper
         pixels, boxes = augment(crops, recipe.augmentation)
@@ -151,9 +160,8 @@ class Run:
         self.network.train()
         with torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
             features = self.shards.forward(pixels) if self.shards else self.network(pixels)
-        terms: dict[str, Tensor] = self.objective(
-            features, self.crops.people[rows].to(self.device), boxes
-        )
+        halves = self.crops.people[rows].to(self.device)
+        terms: dict[str, Tensor] = self.objective(features, halves, boxes, sampler.people)
         values = torch.stack(list(terms.values()))
 
         for group in self.optimizer.param_groups:
@@ -166,12 +174,17 @@ class Run:
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), recipe.schedule.clip)
         self.scaler.step(self.optimizer)
         self.scaler.update()
+        self.objective.follow(features, halves)
         return dict(zip(terms, values.tolist(), strict=True))
 
     def _imprint(self) -> None:
-        rows = self.crops.sample()
-        necks = extract(self.network, self.pixels[rows])
-        self.objective.imprint(necks, self.crops.people[rows].to(self.device))
+        """Set by set, as batch norm will see them."""
+        sample = self.crops.sample()
+        for sampler in self.samplers:
+            rows = sample[(sample >= sampler.rows.start) & (sample < sampler.rows.stop)]
+            settle_batch_norm(self.network, self.pixels[rows])
+            necks = extract(self.network, self.pixels[rows])
+            self.objective.imprint(necks, self.crops.people[rows].to(self.device))
 
     def _centres(self) -> np.ndarray | None:
         if not self.recipe.batches.lookalikes:
@@ -181,11 +194,14 @@ class Run:
     def _log(self, recent: list[dict[str, float]]) -> dict[str, float]:
         row = {"epoch": self.history.steps / self.epoch_steps, "seconds": self.history.seconds}
         row |= {term: sum(step[term] for step in recent) / len(recent) for term in recent[0]}
-        if len(self.held_out):
-            row["validation_map"] = validate(self.network, self.held_out)
+        if self.validation:
+            settle_batch_norm(self.network, self.pixels)
+            maps = {name: validate(self.network, crops) for name, crops in self.validation.items()}
+            row["validation_map"] = fmean(maps.values())
+            row |= {f"map_{name}": figure for name, figure in maps.items() if len(maps) > 1}
         self.history.curves.append({name: round(value, 4) for name, value in row.items()})
         with (self.folder / "curves.csv").open("w", newline="") as file:
-            writer = csv.DictWriter(file, list(row))
+            writer = csv.DictWriter(file, list(row), extrasaction="ignore")
             writer.writeheader()
             writer.writerows(self.history.curves)
         return row
@@ -194,11 +210,13 @@ class Run:
         history = self.history
         self.save()
         if share := self.recipe.schedule.blend:
-            blend_with_start(self.network, self.recipe.start, share)
+            blend(self.network, starting_network(self.recipe), share)
+        settle_batch_norm(self.network, self.pixels)
         if not self.recipe.loss.regions:
             self.network.region_share.zero_()
-        if chosen := finish(self.network, self.crops, self.held_out):
-            history.stripe_share, history.validation_map = chosen
+        if chosen := finish(self.network, self.crops, self.validation):
+            history.stripe_share, history.validation_maps = chosen
+            history.validation_map = fmean(history.validation_maps.values())
         history.finished = True
         self.save()
 

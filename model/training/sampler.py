@@ -1,4 +1,4 @@
-"""P×K batches: P people, K crops of each."""
+"""P×K batches: P people of one data set, K crops of each."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,18 @@ SEAMS = 0.15  # of real people's crops are spliced too, or a seam would give the
 class Sampler:
     """Keeps no state between batches, so a resumed run draws what the first would have."""
 
-    def __init__(self, people: NDArray[np.int64], cameras: NDArray[np.int64], p: int, k: int):
-        """`people` numbers each crop's person from 0, with no gaps."""
-        counts = np.bincount(people)
+    def __init__(
+        self,
+        people: NDArray[np.int64],
+        cameras: NDArray[np.int64],
+        p: int,
+        k: int,
+        first_row: int = 0,
+    ) -> None:
+        """The set's crops fill a run's rows from `first_row`. Its people's numbers have no gaps."""
+        self.rows = slice(first_row, first_row + len(people))
+        self.people = slice(int(people.min()), int(people.max()) + 1)
+        counts = np.bincount(people - self.people.start)
         self.rows_of = np.split(np.argsort(people, kind="stable"), counts.cumsum()[:-1])
         self.chances = counts / counts.sum()
         self.cameras = cameras
@@ -26,6 +35,7 @@ class Sampler:
         The last `spliced` people, and at most a third, are each made of two of the others.
         """
         spliced = min(spliced, self.p // 3)
+        centres = None if centres is None else centres[self.people]
         people = self._choose(self.p - spliced, rng, centres)
         real = np.stack([self._crops_of(person, rng) for person in people])
         if not spliced:
@@ -56,4 +66,4 @@ class Sampler:
         turn = np.empty_like(rows)
         for camera in np.unique(cameras):
             turn[cameras == camera] = np.arange(np.sum(cameras == camera))
-        return np.resize(rows[np.argsort(turn, kind="stable")], self.k)
+        return self.rows.start + np.resize(rows[np.argsort(turn, kind="stable")], self.k)

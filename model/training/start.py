@@ -3,11 +3,12 @@
 from pathlib import Path
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from model.errors import ModelError
 from model.network.three_branch import ThreeBranchNetwork
 from model.training.checkpoint import load_checkpoint
+from model.training.recipe import Recipe
 
 
 def load_start(network: ThreeBranchNetwork, start: str) -> None:
@@ -42,13 +43,27 @@ def is_trained(start: str) -> bool:
     return start not in ("random", "backbone") and Path(start).suffix != ".safetensors"
 
 
-def blend_with_start(network: ThreeBranchNetwork, start: str, share: float) -> None:
-    """Move each weight back by `share` of the way that it came (Wortsman and others, 2022)."""
-    before = ThreeBranchNetwork(network.architecture)
-    load_start(before, start)
-    weights = network.weights()
-    for name, weight in before.weights().items():
-        weights[name].lerp_(weight.to(weights[name].device), share)
+def starting_network(recipe: Recipe) -> ThreeBranchNetwork:
+    """The recipe's start, with its backbone moved `rewind` of the way to the published weights.
+
+    Training on a few cameras loses some of what a backbone knew of all others. Averaging with its
+    published weights brings much of that back (Wortsman and others, WiSE-FT, 2022).
+    """
+    network = ThreeBranchNetwork(recipe.network)
+    load_start(network, recipe.start)
+    if recipe.rewind:
+        published = ThreeBranchNetwork(recipe.network)
+        load_start(published, "backbone")
+        blend(network.backbone, published.backbone, recipe.rewind)
+    return network
+
+
+def blend(network: nn.Module, other: nn.Module, share: float) -> None:
+    """Move each of the network's weights `share` of the way to the other's."""
+    theirs = other.state_dict()
+    for name, weight in network.state_dict().items():
+        if weight.is_floating_point():
+            weight.lerp_(theirs[name].to(weight.device), share)
 
 
 def _download(repository: str) -> Path:

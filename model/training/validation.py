@@ -1,13 +1,18 @@
-"""Measurements on people held out of training."""
+"""Measurements on people whom a run does not train on."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
+from torch.optim.swa_utils import update_bn
 
-from model.network.three_branch import ThreeBranchNetwork
+from model.network.three_branch import Features, ThreeBranchNetwork
 from model.training.crops import Crops
 from model.training.hardware import mixed_precision
+
+SETTLING_CROPS = 768
+SETTLING_BATCH = 128
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,10 @@ class Necks:
     whole: Tensor
     region: Tensor
     stripes: Tensor
+
+    @classmethod
+    def of(cls, features: Features) -> Self:
+        return cls(features.whole_neck, features.region_neck, features.stripes)
 
 
 @torch.no_grad()
@@ -27,6 +36,13 @@ def extract(network: ThreeBranchNetwork, pixels: Tensor) -> Necks:
             features = network(batch.to(device))
         parts.append((features.whole_neck, features.region_neck, features.stripes))
     return Necks(*(torch.cat(part) for part in zip(*parts, strict=True)))
+
+
+def settle_batch_norm(network: ThreeBranchNetwork, pixels: Tensor) -> None:
+    """Measure each batch norm's statistics anew, on some of these crops, with no augmentation."""
+    rows = torch.randperm(len(pixels), generator=torch.Generator().manual_seed(0))[:SETTLING_CROPS]
+    batches = pixels[rows].tensor_split(-(-len(rows) // SETTLING_BATCH))
+    update_bn(batches, network, network.mean.device)
 
 
 def mean_average_precision(scores: Tensor, crops: Crops) -> float:

@@ -20,8 +20,26 @@ def parse_budget(text: str) -> float:
         raise BadParameter(str(error)) from None
 
 
+def set_names(paths: list[Path]) -> dict[Path, str]:
+    """Each data set is called by its file's or folder's name, with a number if another has it."""
+    names: dict[Path, str] = {}
+    for number, path in enumerate(paths, start=1):
+        if any(path.resolve() == other.resolve() for other in names):
+            raise BadParameter(f"{path} is given twice")
+        name = path.resolve().name
+        names[path] = f"{name} ({number})" if name in names.values() else name
+    return names
+
+
 def train(
-    data: Annotated[Path, Argument(help="A data set's folder, or a CSV of path, person, camera.")],
+    data: Annotated[
+        list[Path],
+        Argument(help="One or more data sets: each a folder, or a CSV of path, person, camera."),
+    ],
+    sites: Annotated[
+        list[Path] | None,
+        Option("--validate", help="Another site's data set, to validate on. Repeat it for more."),
+    ] = None,
     folder: Annotated[Path, Option("--out", help="For the checkpoint and curves.")] = Path(
         "runs/train"
     ),
@@ -40,7 +58,7 @@ def train(
     device: DeviceOption = Device.auto,
 ) -> None:
     """Train the network. The same command again resumes a run that was stopped."""
-    from model.datasets.layouts import read_training_set
+    from model.datasets.layouts import read_calibration_set, read_training_set
     from model.training.hardware import training_device
     from model.training.recipe import load_recipe
     from model.training.run import Run
@@ -53,8 +71,10 @@ def train(
         start=start or plan.start,
     )
     with err.status("Reading the crops"):
-        samples = read_training_set(data)
-        run = Run(plan, data.resolve().name, samples, folder, training_device(device), budget)
+        names = set_names([*data, *(sites or [])])
+        sets = {names[path]: read_training_set(path) for path in data}
+        others = {names[path]: read_calibration_set(path) for path in sites or []}
+        run = Run(plan, sets, folder, training_device(device), budget, others)
     history, facts = run.history, run.history.data
     out.print(
         f"{facts['crops']:,} crops of {facts['people']:,} people, with {facts['held_out_people']} "
@@ -89,6 +109,9 @@ def train(
         )
     if history.validation_map is not None:
         out.print(f"Validation mAP with all three branches: {history.validation_map:.1f}")
+    if len(history.validation_maps) > 1:
+        for name, figure in history.validation_maps.items():
+            out.print(printable(f"  {name}: {figure:.1f}"))
     out.print(printable(f"Next: passerby export {folder}"))
 
 

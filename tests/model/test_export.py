@@ -34,7 +34,7 @@ def checkpoint(people, tiny_recipe, tmp_path_factory):
         schedule=replace(recipe.schedule, epochs=2),
     )
     folder = tmp_path_factory.mktemp("run")
-    list(Run(recipe, "drawn", read_training_set(people), folder, torch.device("cpu")).steps())
+    list(Run(recipe, {"drawn": read_training_set(people)}, folder, torch.device("cpu")).steps())
     return load_checkpoint(folder)
 
 

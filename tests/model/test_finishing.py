@@ -31,5 +31,5 @@ def test_whitening_damps_what_varies_within_a_person(monkeypatch):
     shape = Architecture("dinov2-small", 56, 28, stripe_channels=8, region_channels=16, blocks=1)
     network, others = ThreeBranchNetwork(shape), lit_unevenly(30, 4)
     assert accuracy(others) < 50
-    finishing.finish(network, lit_unevenly(100, 6), lit_unevenly(20, 4))
+    finishing.finish(network, lit_unevenly(100, 6), {"held out": lit_unevenly(20, 4)})
     assert accuracy(others) == pytest.approx(100, abs=2)

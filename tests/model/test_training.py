@@ -20,26 +20,30 @@ from model.export.reference import CheckpointEmbedder
 from model.network.three_branch import ThreeBranchNetwork
 from model.runtime.resizing import to_pixels
 from model.training import losses
-from model.training.augmentation import augment, compress, reframe
+from model.training.augmentation import augment, compress, decolour, reframe
 from model.training.checkpoint import load_checkpoint
+from model.training.classifiers import CentroidClassifier
 from model.training.crops import Crops
 from model.training.recipe import Augmentation, Batches, Loss, Schedule, load_recipe
 from model.training.run import Run
 from model.training.sampler import Sampler
 from model.training.schedule import rate_factor
 from model.training.splicing import splice
-from model.training.start import load_start
+from model.training.start import load_start, starting_network
 from model.training.validation import Necks, extract, mean_average_precision
 from tests.pictures import draw_people, drawn
 
 
 @pytest.fixture
 def start_run(people, tiny_recipe, tmp_path):
-    def start(folder="run", epochs=2, budget=None, data=people, **changes):
+    def start(folder="run", epochs=2, budget=None, data=(people,), sites=(), **changes):
         recipe = load_recipe(str(tiny_recipe))
         recipe = replace(recipe, schedule=replace(recipe.schedule, epochs=epochs), **changes)
-        samples = read_training_set(data)
-        return Run(recipe, "drawn", samples, tmp_path / folder, torch.device("cpu"), budget)
+        sets, others = (
+            {f"{kind} {n}": read_training_set(path) for n, path in enumerate(paths)}
+            for kind, paths in (("set", data), ("site", sites))
+        )
+        return Run(recipe, sets, tmp_path / folder, torch.device("cpu"), budget, others)
 
     return start
 
@@ -148,7 +152,7 @@ def test_compression_loses_detail_but_not_the_picture():
 def test_augmentation_changes_each_crop_its_own_way():
     torch.manual_seed(0)
     pixels = torch.tensor(to_pixels(drawn(), 56, 28)).expand(8, -1, -1, -1)
-    changed, _ = augment(pixels, Augmentation(*[0.5] * 6))
+    changed, _ = augment(pixels, Augmentation(*[0.5] * 10))
     assert changed.shape == pixels.shape
     assert 0 <= changed.min() < changed.max() <= 255
     assert len(changed.flatten(1).unique(dim=0)) == 8
@@ -176,7 +180,12 @@ def test_held_out_people_are_not_trained_on(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "recipe", [{}, {"batches": Batches(4, 2, spliced=1), "loss": Loss(imprint=True)}]
+    "recipe",
+    [
+        {},
+        {"batches": Batches(4, 2, spliced=1), "loss": Loss(imprint=True)},
+        {"loss": Loss(classifier="centroids", contrastive=1)},
+    ],
 )
 def test_a_resumed_run_ends_as_an_unbroken_one_does(start_run, recipe):
     start_run = partial(start_run, **recipe)
@@ -219,7 +228,61 @@ def test_shares_that_are_too_large_are_named():
 def test_blending_with_untrained_branches_is_refused(start, tmp_path):
     recipe = replace(load_recipe("refine"), start=start)
     with pytest.raises(ModelError, match="give --start"):
-        Run(recipe, "none", [], tmp_path, torch.device("cpu"))
+        Run(recipe, {}, tmp_path, torch.device("cpu"))
+
+
+def test_people_of_one_name_in_two_sets_are_two_people_and_share_no_batch(start_run, people):
+    run = start_run(data=[people, people])
+    assert run.history.data["people"] == run.objective.people == 12
+    rng = np.random.default_rng(0)
+    drawn_from = [
+        {person for _ in range(20) for person in run.crops.people[sampler.batch(rng)[0]].tolist()}
+        for sampler in run.samplers
+    ]
+    assert drawn_from == [set(range(6)), set(range(6, 12))]
+
+
+def test_each_set_needs_its_weight(start_run, people):
+    with pytest.raises(ModelError, match="each of the 2 data sets"):
+        start_run(data=[people, people], batches=Batches(set_weights=(1,)))
+
+
+def test_another_site_validates_and_is_not_trained_on(start_run, people):
+    run = start_run(epochs=1, sites=[people, people])
+    list(run.steps())
+    assert len(run.crops) == 36
+    assert {"map_site 0", "map_site 1"} < run.history.curves[0].keys()
+    assert list(run.history.validation_maps) == ["site 0", "site 1"]
+
+
+def test_a_centroid_follows_its_person_and_takes_off_the_margin():
+    classifier = CentroidClassifier(2, people=2, scale=10, margin=0.2)
+    classifier.imprint(torch.tensor([[3.0, 0], [-1, 0]]), torch.tensor([0, 1]))
+    classifier.follow(torch.tensor([[0.0, 5]]), torch.tensor([0]))
+    logits = classifier.logits(torch.tensor([[2.0, 2]]), torch.tensor([0]))
+    assert logits[0].tolist() == pytest.approx([8, -10 / math.sqrt(2)])
+
+
+def test_the_contrastive_term_by_hand():
+    vectors, people = torch.eye(2)[[0, 1, 0, 1]], torch.tensor([0, 0, 1, 1])
+    expected = math.log(2 + math.exp(1 / losses.TEMPERATURE))
+    assert losses.contrastive(vectors, people) == pytest.approx(expected)
+
+
+def test_rewinding_moves_only_the_backbone_toward_its_published_weights(tiny_recipe, monkeypatch):
+    def fill(network, source):
+        for weight in network.weights().values():
+            weight.fill_(source == "backbone")
+
+    monkeypatch.setattr("model.training.start.load_start", fill)
+    network = starting_network(replace(load_recipe(str(tiny_recipe)), rewind=0.25))
+    for name, weight in network.weights().items():
+        assert (weight == 0.25 * name.startswith("backbone.")).all()
+
+
+def test_a_night_crop_has_no_colour():
+    images = decolour(torch.rand(4, 3, 8, 4))
+    assert (images == images[:, :1]).all()
 
 
 def test_a_folder_with_another_run_is_not_overwritten(start_run):
@@ -240,7 +303,7 @@ def test_branches_are_weighed_on_held_out_people(start_run, tmp_path):
         (data / f"{person.name}-twin").mkdir()
         for path in person.rglob("*.png"):
             (data / f"{person.name}-twin" / path.name).write_bytes(path.read_bytes())
-    run = start_run(data=data, validation=0.5)
+    run = start_run(data=[data], validation=0.5)
     list(run.steps())
     with (run.folder / "curves.csv").open() as file:
         curves = list(csv.DictReader(file))
@@ -297,6 +360,8 @@ def test_a_manifest_holds_no_local_path(start_run, tmp_path):
         ('"dinov2-small"', '"vgg"', "network.backbone must be one of"),
         ("crops = 3", "crops = 1", "at least 2"),
         ("3e-3", "nan", "schedule.head_rate"),
+        ("3e-3", "inf", "schedule.head_rate can't be inf"),
+        ("erase = 0.1", "erase = 40", "augmentation.erase can't be 40"),
         ("[batches]", "[batches", "line"),
     ],
 )
