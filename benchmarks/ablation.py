@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from benchmarks.loose_boxes import Loosen
-from index.faiss_cpu import CpuIndex
-from index.metrics import Accuracy, summarize
+from index.engines.faiss_cpu import CpuIndex
+from index.metrics.ranking import Accuracy, summarize
 from model.datasets.layouts import read_test_set, read_training_set
 from model.datasets.samples import DISTRACTOR, Sample
 from model.export.reference import CheckpointEmbedder
@@ -20,8 +20,8 @@ from model.training.hardware import training_device
 from model.training.recipe import Recipe, load_recipe
 from model.training.run import Run
 from service.cli.terminal import print_table
-from service.engine import Engine
-from service.evaluation import TestSet, measure
+from service.evaluation.ranking import TestSet, measure
+from service.inference.engine import Engine
 
 SMALL = str(Path(__file__).with_suffix(".toml"))
 HEADINGS = ("Rank-1", "mAP", "mAP, loose boxes")

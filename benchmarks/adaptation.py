@@ -19,17 +19,17 @@ from benchmarks.servers import passerby
 from benchmarks.speed.bench import seconds
 from benchmarks.speed.crowd import stand_in
 from benchmarks.strange_site import at_strange_site
-from index import camera_means
-from index.adaptation import Labelled, adapt, learn
-from index.lens import Learned, Lens
+from index.adaptation import camera_means
+from index.adaptation.metric_learning import Labelled, adapt, learn
+from index.adaptation.site_transform import Learned, SiteTransform
 from model.datasets.changed_cameras import change
 from model.datasets.layouts import read_test_set
 from model.datasets.samples import DISTRACTOR
 from model.runtime.model_file import BUNDLED, read_model_file
 from service.cli.terminal import print_table
-from service.data_folder import DataFolder
-from service.engine import Engine, start_engine
-from service.gallery.labels import pick_labelled
+from service.inference.engine import Engine, start_engine
+from service.operations.data_folder import DataFolder
+from service.search.labelled import pick_labelled
 from service.store.sqlite import Sqlite
 from service.store.store import Store, StoredImage
 
@@ -56,9 +56,11 @@ class Site:
         stranger = camera_means.typical_distance(rng.permutation(vectors)[:most])
         samples = {c: rng.permutation(vectors[cameras == c])[:most] for c in np.unique(cameras)}
         means = {name: camera_means.camera_mean(each, stranger) for name, each in samples.items()}
-        self.corrected = Lens(camera_means.offsets(means))
+        self.corrected = SiteTransform(camera_means.offsets(means))
 
-    def adapted(self, people: int, wrong: float = 0, lens: Lens | None = None) -> Lens:
+    def adapted(
+        self, people: int, wrong: float = 0, lens: SiteTransform | None = None
+    ) -> SiteTransform:
         lens, rng = lens or self.corrected, np.random.default_rng(0)
         crops = self.everyone.showing(self.people[:people]).through(lens)
         labels = crops.labels.people
@@ -70,7 +72,7 @@ class Site:
         share = self.engine.embedder.manifest.stripe_share
         return replace(lens, learned=adapt(labelled, share, lambda _: None).learned)
 
-    def from_tracks(self) -> Lens:
+    def from_tracks(self) -> SiteTransform:
         """With no labels: each person on each camera stands for a track, and for a person."""
         crops = self.everyone.showing(self.people[: max(LABELLED)]).through(self.corrected)
         _, tracks = np.unique(crops.labels.people + crops.labels.cameras, return_inverse=True)
@@ -80,12 +82,12 @@ class Site:
         learned = Learned(metric, plain.stripe_share, plain.calibration)
         return replace(self.corrected, learned=learned)
 
-    def figures(self, lens: Lens, camera_known: bool = True) -> tuple[float, float]:
+    def figures(self, lens: SiteTransform, camera_known: bool = True) -> tuple[float, float]:
         queries, gallery = self.queries.through(lens, camera_known), self.gallery.through(lens)
         return measured(gallery.searcher(self.engine, lens.learned), queries, gallery)
 
     def rows(self, whole: bool) -> Iterator[tuple[str, tuple[float, float]]]:
-        yield "The model alone", self.figures(Lens())
+        yield "The model alone", self.figures(SiteTransform())
         yield "Cameras corrected", self.figures(self.corrected)
         for people in LABELLED if whole else LABELLED[-1:]:
             lens = self.adapted(people)
@@ -95,8 +97,11 @@ class Site:
         yield "The same, a tenth of labels wrong", self.figures(self.adapted(people, WRONG))
         yield "Tracks as labels", self.figures(self.from_tracks())
         if whole:
-            yield "Labels with no correction", self.figures(self.adapted(people, lens=Lens()))
-            for each in (Lens(), self.corrected, lens):
+            yield (
+                "Labels with no correction",
+                self.figures(self.adapted(people, lens=SiteTransform())),
+            )
+            for each in (SiteTransform(), self.corrected, lens):
                 asked, stored = self.queries.through(each), self.gallery.through(each)
                 print_table(
                     list(verdicts.searches(self.engine, asked, stored, each.learned, [(2, None)]))

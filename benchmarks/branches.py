@@ -14,8 +14,8 @@ from model.datasets.changed_cameras import change
 from model.datasets.layouts import read_test_set, read_training_set
 from model.runtime.model_file import BUNDLED, read_model_file
 from service.cli.terminal import print_table
-from service.engine import start_engine
-from service.evaluation import Change
+from service.evaluation.ranking import Change
+from service.inference.engine import start_engine
 
 
 def narrowed(crops: Crops, columns: slice) -> Crops:

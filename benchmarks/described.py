@@ -6,15 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from index.adaptation.site_transform import Learned, SiteTransform
 from index.descriptors import Descriptors, Keys
-from index.faiss_cpu import CpuIndex
-from index.lens import Learned, Lens
-from index.metrics import Labels, accuracy
-from index.protocol import Filter
-from index.search import MAX_TOP_K, Searcher
+from index.engines.faiss_cpu import CpuIndex
+from index.engines.protocol import Filter
+from index.metrics.ranking import Labels, accuracy
+from index.scoring.search import MAX_TOP_K, Searcher
 from model.datasets.samples import Sample
-from service.engine import Engine
-from service.evaluation import Change, describe, fill, labels_of
+from service.evaluation.ranking import Change, describe, fill, labels_of
+from service.inference.engine import Engine
 
 Row = dict[str, str]
 
@@ -44,7 +44,7 @@ class Crops:
     def each(self) -> Iterator[Descriptors]:
         return map(self.one, range(len(self)))
 
-    def through(self, lens: Lens, cameras_known: bool = True) -> Self:
+    def through(self, lens: SiteTransform, cameras_known: bool = True) -> Self:
         cameras = self.labels.cameras.tolist() if cameras_known else [None] * len(self)
         return replace(self, described=lens.apply(self.described, cameras))
 

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 
 from benchmarks.servers import passerby
-from index.metrics import accuracy
-from index.search import MAX_TOP_K
+from index.metrics.ranking import accuracy
+from index.scoring.search import MAX_TOP_K
 from model.datasets.layouts import read_test_set
 from model.datasets.samples import Sample
 from service.cli.terminal import print_table
-from service.client import Client
-from service.evaluation import labels_of
+from service.client.http import Client
+from service.evaluation.ranking import labels_of
 from service.sources.folder import FolderSource
 from service.sources.sending import send
 

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from index.descriptors import unit
-from index.metrics import accuracy
+from index.metrics.ranking import accuracy
 from model.datasets.changed_cameras import change
 from model.datasets.layouts import read_test_set
 from model.runtime.embedder import Outputs
 from model.runtime.model_file import Manifest
 from model.runtime.resizing import Pixels
 from service.cli.terminal import print_table
-from service.evaluation import describe, labels_of
+from service.evaluation.ranking import describe, labels_of
 
 # Importing OpenVINO's converter would start its telemetry; only the runtime is needed.
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]

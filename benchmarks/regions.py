@@ -17,7 +17,7 @@ from model.runtime.cores import usable_cores
 from model.runtime.cpu import CpuEmbedder
 from model.runtime.model_file import BUNDLED, read_model_file
 from model.runtime.resizing import to_pixels
-from service.evaluation import crop_of
+from service.evaluation.ranking import crop_of
 
 CROPS = 500
 

@@ -16,16 +16,16 @@ from benchmarks.described import Crops, Row
 from benchmarks.engines import Milvus, PostgreSql, started
 from benchmarks.speed.bench import seconds
 from benchmarks.speed.crowd import stand_in
-from index.lens import Lens
-from index.metrics import accuracy
-from index.milvus import MilvusIndex
-from index.protocol import Filter
-from index.search import MAX_TOP_K
+from index.adaptation.site_transform import SiteTransform
+from index.engines.milvus import MilvusIndex
+from index.engines.protocol import Filter
+from index.metrics.ranking import accuracy
+from index.scoring.search import MAX_TOP_K
 from model.datasets.layouts import read_test_set
 from model.runtime.model_file import BUNDLED, read_model_file
 from service.cli.terminal import print_table
-from service.engine import Engine, start_engine
-from service.gallery.finder import Finder
+from service.inference.engine import Engine, start_engine
+from service.search.index_sync import IndexSync
 from service.store.change_log import ChangeLog
 from service.store.database import Database
 from service.store.postgres import Postgres
@@ -41,7 +41,7 @@ def measure(
 ) -> Row:
     manifest = engine.embedder.manifest
     store = Store(database, manifest)
-    finder = Finder(engine, store, ChangeLog(database, manifest), Lens())
+    finder = IndexSync(engine, store, ChangeLog(database, manifest), SiteTransform())
     start = time.perf_counter()
     for first in range(0, len(gallery), BATCH):
         rows = range(first, min(first + BATCH, len(gallery)))

@@ -19,8 +19,8 @@ from model.runtime.model_file import BUNDLED, read_model_file
 from model.runtime.pictures import read_crop
 from model.runtime.resizing import to_pixels
 from service.cli.terminal import print_table
-from service.engine import Engine, start_engine
-from service.evaluation import labels_of
+from service.evaluation.ranking import labels_of
+from service.inference.engine import Engine, start_engine
 
 TRACK_PEOPLE, TRACK_CROPS = 100, 50
 MOST_PICTURES = 4

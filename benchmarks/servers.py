@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from service.client import Client
+from service.client.http import Client
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.described import Crops, Row
-from index.lens import Learned
-from index.protocol import Filter
-from index.search import Searcher
+from index.adaptation.site_transform import Learned
+from index.engines.protocol import Filter
+from index.scoring.search import Searcher
 from model.datasets.changed_cameras import change
 from model.datasets.layouts import read_test_set
 from model.datasets.samples import DISTRACTOR
 from model.runtime.model_file import BUNDLED, read_model_file
 from service.cli.terminal import print_table
-from service.engine import Engine, start_engine
+from service.inference.engine import Engine, start_engine
 
 TOP_K = 100
 # Into how many groups the people are split, each left out in turn; and the most crops kept.

@@ -12,7 +12,7 @@ from itertools import count
 from typing import Any
 
 from examples.draw import OUTFITS, pedestrian
-from service.client import Client
+from service.client.http import Client
 from service.settings import ClientSettings
 
 ROUTES = {

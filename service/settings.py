@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from service.durations import parse_duration
-from service.errors import ServiceError
+from service.domain.durations import parse_duration
+from service.domain.errors import ServiceError
 
 Device = Literal["auto", "cpu", "cuda"]
 UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]

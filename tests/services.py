@@ -7,11 +7,11 @@ from types import SimpleNamespace
 
 from fastapi.testclient import TestClient
 
-from index.faiss_cpu import CpuIndex
-from index.milvus import MilvusIndex
+from index.engines.faiss_cpu import CpuIndex
+from index.engines.milvus import MilvusIndex
 from service.api.app import create_app
-from service.engine import Engine
 from service.gallery.gallery import Gallery
+from service.inference.engine import Engine
 from service.store.audit import Trail
 from service.store.keyring import Keyring
 from service.store.postgres import Postgres

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from index.adaptation import Labelled
+from index.adaptation.metric_learning import Labelled
 from index.descriptors import Descriptors, unit
 
 SIZE = 48

@@ -14,7 +14,7 @@ import httpx
 
 from benchmarks.reliability.props import Figures, add, instant_model, is_whole, listed, require
 from benchmarks.servers import passerby
-from service.data_folder import DataFolder
+from service.operations.data_folder import DataFolder
 
 CLIENTS = 3
 LONGEST_LIFE = 0.7  # seconds; the journal is first emptied after 0.5

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.reliability.props import Figures, add, picture, require
 from benchmarks.servers import passerby
-from service.data_folder import DataFolder
+from service.operations.data_folder import DataFolder
 
 GALLERY, DELETIONS = 512, 20
 PROMISE = 10  # seconds

@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.reliability.props import Figures, add, picture, require
 from benchmarks.servers import Server, passerby
 from benchmarks.speed.bench import seconds
-from service import limits
+from service.domain import limits
 
 BATCH = 32
 FACTOR, FLOOD_SECONDS = 5, 30

@@ -22,8 +22,8 @@ from model.datasets.layouts import read_test_set
 from model.runtime.model_file import BUNDLED, Manifest, read_model_file
 from model.runtime.pictures import decode
 from model.runtime.resizing import Pixels, to_pixels
-from service.client import Client
-from service.engine import Engine, start_engine
+from service.client.http import Client
+from service.inference.engine import Engine, start_engine
 from service.sources.sending import BATCH_FILES, IN_FLIGHT
 
 Table = list[Row]

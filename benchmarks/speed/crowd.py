@@ -12,12 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from index.descriptors import Descriptors, Floats, Keys, unit
-from index.protocol import Entries
+from index.engines.protocol import Entries
 from model.datasets.samples import DISTRACTOR, Sample, by_person
-from service.data_folder import DataFolder
-from service.engine import Engine
-from service.evaluation import describe
-from service.records import Record, from_microseconds
+from service.domain.crops import Record
+from service.domain.times import from_microseconds
+from service.evaluation.ranking import describe
+from service.inference.engine import Engine
+from service.operations.data_folder import DataFolder
 from service.store.sqlite import Sqlite
 from service.store.store import NewCrop, Store, StoredImage
 

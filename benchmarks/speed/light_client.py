@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from service.client import Client
+from service.client.http import Client
 
 BOUNDARY = "3b1f6c0e9a7d45d2b8e4c5a6f7091823"
 

@@ -12,9 +12,9 @@ from benchmarks.servers import Server
 from benchmarks.speed.bench import Bench, Table, in_turns, ingest, seconds, spread
 from benchmarks.speed.crowd import CROPS_A_PERSON, SECOND
 from index.descriptors import Keys
-from index.faiss_cpu import CpuIndex
-from index.protocol import Filter
-from index.search import SPARE
+from index.engines.faiss_cpu import CpuIndex
+from index.engines.protocol import Filter
+from index.scoring.search import SPARE
 from model.runtime.cores import usable_cores
 
 SHORTLIST = 10 + SPARE  # what a default query asks of the index

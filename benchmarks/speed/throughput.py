@@ -16,8 +16,8 @@ from model.runtime.cpu import open_session
 from model.runtime.embedder import Embedder, in_batches
 from model.runtime.model_file import BUNDLED, INPUT, read_model_file
 from model.runtime.precision import to_int8
-from service.client import Client
-from service.engine import start_engine
+from service.client.http import Client
+from service.inference.engine import start_engine
 
 LIMIT, OURS = "The limit: bare inference", "Passerby, in batches"
 TURN_SECONDS = 2.5

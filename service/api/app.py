@@ -3,8 +3,7 @@
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
-from index.protocol import IndexDownError
-from service import metrics
+from index.engines.protocol import IndexDownError
 from service.api.backend import Backend
 from service.api.envelope import Envelope
 from service.api.guards import DOCS_ASSETS, WEB, BodyGuard, KeyGuard
@@ -12,6 +11,7 @@ from service.api.problems import handle_errors
 from service.api.replies import VERSION
 from service.api.routes import admin, ingest, public, search, standing
 from service.gallery.gallery import Gallery
+from service.operations import metrics
 from service.store.audit import Trail
 from service.store.keyring import Keyring
 

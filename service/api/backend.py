@@ -5,11 +5,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request
 
 from model.runtime.cores import usable_cores
-from service import limits
-from service.access import Caller, Role
 from service.api.guards import Allow
-from service.api.lanes import Carpool, Lane
+from service.api.lanes import Carpool, Queue
 from service.api.problems import DOCUMENTED
+from service.domain import limits
+from service.domain.access import Caller, Role
 from service.gallery.gallery import Gallery
 from service.store.audit import Action, Trail
 from service.store.keyring import Keyring
@@ -18,8 +18,8 @@ from service.store.keyring import Keyring
 class Backend:
     def __init__(self, gallery: Gallery, keyring: Keyring, trail: Trail) -> None:
         self.gallery, self.keyring, self.trail = gallery, keyring, trail
-        self.crops = Lane("crops", limits.WAITING_CROPS_A_CORE * max(usable_cores(), 2))
-        self.queries = Lane("queries", limits.WAITING_QUERIES)
+        self.crops = Queue("crops", limits.WAITING_CROPS_A_CORE * max(usable_cores(), 2))
+        self.queries = Queue("queries", limits.WAITING_QUERIES)
         self.small_adds = Carpool(self.crops, gallery.add)
 
     def note(self, request: Request, action: Action, **details: Any) -> None:

@@ -4,7 +4,7 @@ import asyncio
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from service import limits
+from service.domain import limits
 
 
 class GuardedProtocol(HttpToolsProtocol):

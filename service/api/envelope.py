@@ -9,9 +9,9 @@ from http import HTTPStatus
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from service import metrics
 from service.api.problems import problem
-from service.logs import request_id
+from service.operations import metrics
+from service.operations.logs import request_id
 
 log = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from pydantic import PlainValidator, WithJsonSchema
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from service import limits
-from service.errors import RefusalError
-from service.fields import Fields
+from service.domain import limits
+from service.domain.errors import RefusalError
+from service.domain.fields import Fields
 
 MULTIPART = "multipart/form-data"
 URL_ENCODED = "application/x-www-form-urlencoded"

@@ -8,11 +8,11 @@ from starlette.datastructures import Headers
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from service import limits
-from service.access import Caller, Role
 from service.api.problems import problem
-from service.errors import BusyError, RefusalError, WrongRoleError
-from service.logs import request_id
+from service.domain import limits
+from service.domain.access import Caller, Role
+from service.domain.errors import BusyError, RefusalError, WrongRoleError
+from service.operations.logs import request_id
 from service.store.keyring import Keyring
 
 WEB, DOCS_ASSETS = "/web", "/docs/assets"

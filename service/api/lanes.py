@@ -12,8 +12,8 @@ from typing import Generic, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
-from service import metrics
-from service.errors import BusyError
+from service.domain.errors import BusyError
+from service.operations import metrics
 
 THREADS = 32
 CARPOOLS = 3  # under way at once: one is decoded, one embedded and one stored
@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 Rider = tuple[list[Item], asyncio.Future[list[Result]]]
 
 
-class Lane:
+class Queue:
     def __init__(self, name: str, capacity: int) -> None:
         self._name, self._room = name, capacity
         self._threads = CapacityLimiter(THREADS)
@@ -55,7 +55,7 @@ class Carpool(Generic[Item, Result]):
     `work` gives one result for each item. A lone request leaves at once.
     """
 
-    def __init__(self, lane: Lane, work: Callable[[list[Item]], list[Result]]) -> None:
+    def __init__(self, lane: Queue, work: Callable[[list[Item]], list[Result]]) -> None:
         self._lane, self._work = lane, work
         self._waiting: deque[Rider[Item, Result]] = deque()
         self._under_way = 0

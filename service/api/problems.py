@@ -13,8 +13,8 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from index.protocol import IndexDownError
-from service.errors import BusyError, RefusalError
+from index.engines.protocol import IndexDownError
+from service.domain.errors import BusyError, RefusalError
 from service.store.database import cause_of
 
 log = logging.getLogger(__name__)

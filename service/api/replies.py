@@ -5,11 +5,11 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from service.access import Caller, Role
+from service.domain.access import Caller, Role
+from service.domain.crops import Match, Outcome, Record
+from service.domain.keys import Key
 from service.gallery.gallery import Gallery
-from service.gallery.renewal import Progress
-from service.keys import Key
-from service.records import Match, Outcome, Record
+from service.search.reembedding import Progress
 from service.store.audit import Entry
 from service.store.outbox import Deliveries
 from service.store.standing import StandingQuery

@@ -7,16 +7,26 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, FiniteFloat, HttpUrl, model_validator
 
-from index.protocol import Filter, Grouping
-from index.search import MAX_TOP_K
-from service import limits
-from service.access import Caller
+from index.engines.protocol import Filter, Grouping
+from index.scoring.search import MAX_TOP_K
 from service.api.forms import File, too_many_images
-from service.errors import RefusalError
-from service.fields import AnyCase, Box, CropId, Expiry, Fields, Sighting, Text, Time, parse_json
+from service.domain import limits
+from service.domain.access import Caller
+from service.domain.errors import RefusalError
+from service.domain.fields import (
+    AnyCase,
+    Box,
+    CropId,
+    Expiry,
+    Fields,
+    Sighting,
+    Text,
+    Time,
+    parse_json,
+)
+from service.domain.times import to_microseconds
 from service.gallery.gallery import Person, Query
-from service.gallery.intake import Upload
-from service.records import to_microseconds
+from service.ingest.decoding import Upload
 from service.store.audit import Action, Wanted
 from service.store.selection import Selection
 from service.store.standing import StandingQuery

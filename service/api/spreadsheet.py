@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from service.records import Match
+from service.domain.crops import Match
 
 COLUMNS = ("rank", "score", "is_match", "camera_id", "timestamp", "track_id", "label", "id")
 SPAN = {"crops": "track_crops", "first": "track_first", "last": "track_last"}

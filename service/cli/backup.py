@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from service.cli.terminal import DataDirOption, err, out, printable, progress_bar
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 
 
 def backup(
@@ -15,8 +15,8 @@ def backup(
     data_dir: DataDirOption = None,
 ) -> None:
     """Copy a gallery, even while its server runs. The result is a data folder."""
-    from service.data_folder import DataFolder
-    from service.local_servers import find_server
+    from service.client.local_servers import find_server
+    from service.operations.data_folder import DataFolder
     from service.settings import ClientSettings, home
 
     settings = ClientSettings.load(data_dir=data_dir)
@@ -39,7 +39,7 @@ def move_to_postgres(
     """Copy a stopped server's gallery, whole, to the new database at PASSERBY_DATABASE_URL."""
     import sqlalchemy as sa
 
-    from service.data_folder import DataFolder
+    from service.operations.data_folder import DataFolder
     from service.settings import ClientSettings, home
     from service.store.copying import copy_gallery
     from service.store.postgres import Postgres

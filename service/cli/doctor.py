@@ -16,7 +16,7 @@ def doctor(
 ) -> None:
     """Check the driver and libraries, say what `serve` would run on, and give each fault's fix."""
     from model.runtime.model_file import chosen_model
-    from service.doctor import examine
+    from service.operations.doctor import examine
 
     healthy = True
     for finding in examine(chosen_model(model), device):

@@ -20,7 +20,7 @@ from service.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from service.engine import Engine
+    from service.inference.engine import Engine
 
 
 def evaluate(
@@ -96,14 +96,14 @@ def _evaluate_models(
     device: Device,
     as_json: bool,
 ) -> None:
-    from index.metrics import summarize
+    from index.metrics.ranking import summarize
     from model.datasets.changed_cameras import change
     from model.datasets.holdout import trained_people
     from model.datasets.layouts import read_test_set
-    from service.evaluation import TestSet, measure
+    from service.evaluation.ranking import TestSet, measure
 
     if report:  # a missing extra or folder should show before the long part
-        from service.report.page import write_report
+        from service.evaluation.report import write_report
 
         report.parent.mkdir(parents=True, exist_ok=True)
     test = TestSet(*read_test_set(data), change if changed else None)
@@ -136,9 +136,9 @@ def _evaluate_models(
 
 
 def _engine(model: Path, device: str) -> "Engine":
-    from index.faiss_cpu import CpuIndex
+    from index.engines.faiss_cpu import CpuIndex
     from model.runtime.model_file import chosen_model, read_model_file
-    from service.engine import Engine, start_engine
+    from service.inference.engine import Engine, start_engine
 
     if not (model.is_dir() or model.suffix == ".pt"):
         return start_engine(read_model_file(chosen_model(model)), device)

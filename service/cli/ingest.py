@@ -1,4 +1,4 @@
-"""`passerby ingest`, `ingest-video` and `ingest-frigate`."""
+"""`passerby ingest` and `ingest-frigate`."""
 
 import math
 from contextlib import closing
@@ -7,23 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from service.cli.sources import report, report_until_stopped, say
+from service.cli.sources import StateDir, Zone, read_time, report, report_until_stopped, say
 from service.cli.terminal import JsonOption, UrlOption, connect
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 
 if TYPE_CHECKING:
-    from datetime import datetime
-
-    from service.client import Client
+    from service.client.http import Client
     from service.sources.ledger import Ledger
 
 SHEETS = (".csv", ".tsv", ".txt")
-
-Zone = Annotated[str | None, Option(help="Of times that name none, such as Europe/Paris.")]
-StateDir = Annotated[
-    Path | None,
-    Option(envvar="PASSERBY_STATE_DIR", help="Notes what was sent. [default: ~/.passerby/sources]"),
-]
 
 
 def ingest(
@@ -52,13 +44,13 @@ def ingest(
 ) -> None:
     """Add crops to the gallery. A second run adds nothing twice."""
     from model.datasets.samples import files_under, is_picture
-    from service.fields import Sighting
+    from service.domain.fields import Sighting
     from service.sources.folder import FIELDS, FolderSource, compile_pattern
     from service.sources.listing import Listing
     from service.sources.sending import send
     from service.sources.watched import WatchedFolder
 
-    moment = timestamp and _time("--timestamp", timestamp, timezone).isoformat()
+    moment = timestamp and read_time("--timestamp", timestamp, timezone).isoformat()
     given = {"camera_id": camera, "label": label, "track_id": track, "timestamp": moment}
     fields = {name: value for name, value in given.items() if value}
     Sighting.checked(fields)
@@ -95,34 +87,6 @@ def ingest(
         report(send(client, offers), total, as_json)
 
 
-def ingest_video(
-    video: Annotated[Path, Argument(exists=True, help="A video file, or a folder of frames.")],
-    tracks: Annotated[
-        Path, Argument(exists=True, dir_okay=False, help="A tracker's MOTChallenge file.")
-    ],
-    camera: Annotated[str, Option(help="The camera that took it.")],
-    start: Annotated[str, Option(help="The first frame's time, such as 2026-03-14T09:30:00Z.")],
-    timezone: Zone = None,
-    fps: Annotated[
-        float | None, Option(min=0.001, help="[default: the video's own times, or seqinfo.ini]")
-    ] = None,
-    per_track: Annotated[int, Option(min=1, help="The most crops to keep of a track.")] = 4,
-    url: UrlOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Add a few good crops of each track in a recording. A second run adds nothing twice."""
-    from service.fields import Sighting
-    from service.sources.mot import read_boxes
-    from service.sources.sending import send
-    from service.sources.video import Recording
-
-    Sighting.checked({"camera_id": camera})
-    recording = Recording(video, camera, _time("--start", start, timezone), fps)
-    offers = recording.offers(read_boxes(tracks), per_track)
-    with closing(connect(url, say)) as client:
-        report(send(client, offers), None, as_json)
-
-
 def ingest_frigate(
     frigate: Annotated[
         str, Option(envvar="PASSERBY_FRIGATE_URL", help="Such as http://frigate:5000.")
@@ -149,7 +113,7 @@ def ingest_frigate(
     from service.sources.frigate.broker import Broker
     from service.sources.frigate.follower import Follower
 
-    first = _time("--since", since, timezone).timestamp() if since else None
+    first = read_time("--since", since, timezone).timestamp() if since else None
     with (
         closing(FrigateApi(frigate, ca_file)) as api,
         closing(connect(url, say, math.inf)) as client,
@@ -158,16 +122,6 @@ def ingest_frigate(
     ):
         follower = Follower(api, ledger, first, (link or api.site).rstrip("/"), say)
         report_until_stopped(follower.follow(broker, client), as_json)
-
-
-def _time(option: str, text: str, zone: str | None) -> "datetime":
-    from service.sources.times import Clock
-
-    try:
-        return Clock.for_column([text], zone, None).read(text.strip())
-    except (ValueError, ServiceError) as error:
-        cause = str(error).replace("give --date-order", "write the year first")
-        raise ServiceError(f"{option}: {cause}") from None
 
 
 def _ledger(folder: Path | None, client: "Client", source: str) -> "Ledger":

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from service.access import LOCAL, Caller, Role
 from service.cli.terminal import (
     DataDirOption,
     JsonOption,
@@ -18,10 +17,11 @@ from service.cli.terminal import (
     print_table,
     printable,
 )
-from service.errors import ServiceError
+from service.domain.access import LOCAL, Caller, Role
+from service.domain.errors import ServiceError
 
 if TYPE_CHECKING:
-    from service.client import RemoteKeyring
+    from service.client.http import RemoteKeyring
     from service.store.keyring import Keyring
 
 app = Typer(help="Create, list and revoke API keys.", no_args_is_help=True, rich_markup_mode=None)
@@ -38,7 +38,7 @@ def create(
     as_json: JsonOption = False,
 ) -> None:
     """Make a key and print it. It can't be shown again."""
-    from service.fields import KeyForm
+    from service.domain.fields import KeyForm
 
     form = KeyForm.checked({"name": name, "role": role})
     with _keyring(url, data_dir) as keyring:
@@ -86,9 +86,9 @@ def revoke(name: Name, url: UrlOption = None, data_dir: DataDirOption = None) ->
 @contextmanager
 def _keyring(url: str | None, data_dir: Path | None) -> Iterator["Keyring | RemoteKeyring"]:
     """A running server's, or else that of a database or a data folder."""
-    from service.client import Client, RemoteKeyring
-    from service.data_folder import DataFolder
-    from service.local_servers import find_server
+    from service.client.http import Client, RemoteKeyring
+    from service.client.local_servers import find_server
+    from service.operations.data_folder import DataFolder
     from service.settings import ClientSettings, home
     from service.store.keyring import Keyring
     from service.store.postgres import Postgres

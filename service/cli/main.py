@@ -5,11 +5,23 @@ from pathlib import Path
 
 import typer
 
-from index.protocol import IndexDownError
+from index.engines.protocol import IndexDownError
 from model.errors import ModelError
-from service.cli import adapt, backup, doctor, evaluate, ingest, keys, models, query, serve, train
+from service.cli import (
+    adapt,
+    backup,
+    doctor,
+    evaluate,
+    ingest,
+    keys,
+    models,
+    query,
+    serve,
+    train,
+    video,
+)
 from service.cli.terminal import err, printable
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 
 EXTRAS = {  # with the modules that show one to be missing
     '".[cpu]", or ".[gpu]" for CUDA': ("onnxruntime", "faiss"),
@@ -32,7 +44,7 @@ app = typer.Typer(
 for command in (
     serve.serve,
     ingest.ingest,
-    ingest.ingest_video,
+    video.ingest_video,
     ingest.ingest_frigate,
     query.query,
     adapt.adapt,

@@ -84,8 +84,8 @@ def calibrate(
 
 
 def _calibrated(model: "ModelFile", data: Path, device: str) -> "ModelFile":
-    from service.calibration import calibrated, unseen_people
-    from service.engine import start_engine
+    from service.evaluation.calibration import calibrated, unseen_people
+    from service.inference.engine import start_engine
 
     samples = unseen_people(model.manifest, data)
     out.print(f"Calibrating on {len(samples):,} crops of {len({s.person for s in samples})} people")

@@ -27,8 +27,8 @@ def serve(
     ] = None,
 ) -> None:
     """Run the service. Each option is also PASSERBY_<NAME>, such as PASSERBY_DATA_DIR."""
-    from service import server
-    from service.logs import start_logging
+    from service.cli import server
+    from service.operations.logs import start_logging
     from service.settings import ServerSettings
 
     settings = ServerSettings.load(

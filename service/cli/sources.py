@@ -1,27 +1,47 @@
-"""What the ingesting commands share: the count that they end with."""
+"""What the ingesting commands share: some options, and the count that they end with."""
 
 import signal
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Exit
+from typer import Exit, Option
 
 from service.cli.terminal import err, out, print_json, printable, progress_bar
+from service.domain.errors import ServiceError
 
 if TYPE_CHECKING:
-    from service.sources.sending import Fate
+    from datetime import datetime
+
+    from service.sources.sending import IngestResult
 
 STATUSES = ("created", "duplicate", "rejected", "skipped")
 GRACE_SECONDS = 5
+
+Zone = Annotated[str | None, Option(help="Of times that name none, such as Europe/Paris.")]
+StateDir = Annotated[
+    Path | None,
+    Option(envvar="PASSERBY_STATE_DIR", help="Notes what was sent. [default: ~/.passerby/sources]"),
+]
+
+
+def read_time(option: str, text: str, zone: str | None) -> "datetime":
+    from service.sources.times import Clock
+
+    try:
+        return Clock.for_column([text], zone, None).read(text.strip())
+    except (ValueError, ServiceError) as error:
+        cause = str(error).replace("give --date-order", "write the year first")
+        raise ServiceError(f"{option}: {cause}") from None
 
 
 def say(text: str) -> None:
     err.print(printable(text))
 
 
-def report(fates: Iterable["Fate"], total: int | None, as_json: bool) -> None:
+def report(fates: Iterable["IngestResult"], total: int | None, as_json: bool) -> None:
     """Of a source that comes to an end. The count is printed even if it is cut short."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     items: list[dict[str, str | None]] = []
@@ -35,7 +55,7 @@ def report(fates: Iterable["Fate"], total: int | None, as_json: bool) -> None:
     raise Exit(int(tally.statuses["rejected"] > 0))
 
 
-def report_until_stopped(fates: Iterable["Fate | None"], as_json: bool) -> None:
+def report_until_stopped(fates: Iterable["IngestResult | None"], as_json: bool) -> None:
     """Ctrl-C or SIGTERM ends it at its next None, when nothing is in flight; or soon anyway."""
     asked_to_stop = False
 
@@ -64,7 +84,7 @@ class _Tally:
         self.statuses, self.reasons = dict.fromkeys(STATUSES, 0), Counter[str | None]()
         self.more: dict[str, object] = {}  # for the JSON
 
-    def count(self, fate: "Fate") -> None:
+    def count(self, fate: "IngestResult") -> None:
         self.statuses[fate.status] += 1
         if fate.status == "skipped":
             self.reasons[fate.error] += 1

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 
 if TYPE_CHECKING:
-    from service.client import Client
+    from service.client.http import Client
 
 SOURCE_PATIENCE = 600  # seconds
 
@@ -43,7 +43,7 @@ def connect(
     url: str | None, say: Callable[[str], None] | None = None, patience: float = SOURCE_PATIENCE
 ) -> "Client":
     """With `say`, the client is a source's: it waits for a server that is away, and says so."""
-    from service.client import Client, Waiting
+    from service.client.http import Client, Waiting
     from service.settings import ClientSettings
 
     return Client.from_settings(ClientSettings.load(url=url), say and Waiting(patience, say))

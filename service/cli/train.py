@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from service.cli.terminal import Device, DeviceOption, err, out, printable, progress_bar
-from service.durations import parse_duration
+from service.domain.durations import parse_duration
 
 LOG_EVERY_SECONDS = 30  # where there is no terminal to draw a bar on
 

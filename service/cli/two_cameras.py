@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from index.two_cameras import TwoCameras
+from index.metrics.two_cameras import TwoCameras
 from service.cli.terminal import err, print_json, print_table, printable, progress_bar
-from service.two_cameras import read_cameras
+from service.evaluation.two_cameras import read_cameras
 
 RANKS = (1, 5, 10, 20)
 
@@ -21,7 +21,7 @@ def evaluate_two_cameras(
     as_json: bool,
 ) -> None:
     if plot:  # a missing extra or folder should show before the long part
-        from service.report.curves import draw_cmc
+        from service.evaluation.curves import draw_cmc
 
         plot.parent.mkdir(parents=True, exist_ok=True)
     # The matrices are small: on a busy machine, BLAS's threads would mostly wait for each other.

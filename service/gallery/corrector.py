@@ -1,6 +1,6 @@
 """Keeping up each camera's mean, from a sample of its crops."""
 
-from index import camera_means
+from index.adaptation import camera_means
 from index.descriptors import Floats
 from service.store.site import Estimate, Site
 from service.store.store import Store

@@ -13,30 +13,30 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from index.adaptation.site_transform import SiteTransform
 from index.descriptors import Descriptors
-from index.lens import Lens
-from index.protocol import Filter, Grouping, SharedIndex
-from index.search import Ranking
+from index.engines.protocol import Filter, Grouping, SharedIndex
+from index.scoring.search import Ranking
 from model.runtime.embedder import Outputs
 from model.runtime.pictures import Box
-from service import metrics
-from service.access import Caller
-from service.batcher import Batcher, descriptors_of, gathered
-from service.chores import Chore
-from service.engine import Engine
-from service.errors import RefusalError
-from service.gallery.adapter import Adapter, Report, saved_lens
+from service.alerts.standing_queries import Watch
+from service.domain.access import Caller
+from service.domain.crops import Comparison, Match, Outcome, Record
+from service.domain.errors import RefusalError
 from service.gallery.corrector import Corrector
-from service.gallery.describer import NO_DESCRIPTOR, Describer
-from service.gallery.explanation import Explanation
-from service.gallery.finder import Finder
-from service.gallery.intake import Intake, Ready, Upload
-from service.gallery.janitor import Janitor
-from service.gallery.renewal import Renewal
-from service.gallery.typos import check_cameras, check_deletion, check_selection
-from service.gallery.views import View
-from service.gallery.watch import Watch
-from service.records import Comparison, Match, Outcome, Record
+from service.inference.batcher import Batcher, descriptors_of, gathered
+from service.inference.describer import NO_DESCRIPTOR, Describer
+from service.inference.engine import Engine
+from service.ingest.decoding import Intake, Ready, Upload
+from service.operations import metrics
+from service.operations.retention import Janitor
+from service.operations.worker import Worker
+from service.search.adaptation import Adapter, Report, saved_lens
+from service.search.explanation import Explanation
+from service.search.index_sync import IndexSync
+from service.search.reembedding import Reembedding
+from service.search.typos import check_cameras, check_deletion, check_selection
+from service.search.views import View
 from service.store.audit import Entry
 from service.store.change_log import ChangeLog
 from service.store.database import Database
@@ -102,7 +102,7 @@ class Gallery:
             )
         corrector = Corrector(site, store) if correct_cameras else None
         lens = saved_lens(site, corrector)
-        self.finder = finder = Finder(engine, store, ChangeLog(database, manifest), lens)
+        self.finder = finder = IndexSync(engine, store, ChangeLog(database, manifest), lens)
         self.adapter = Adapter(site, store, finder, corrector, manifest.stripe_share)
 
         alone = not (database.shared or isinstance(engine.index, SharedIndex))
@@ -110,14 +110,14 @@ class Gallery:
         # Counting the outdated reads every descriptor, which an index that is whole makes needless.
         outdated = 0 if alone and indexed == store.count(Selection()) else store.count_outdated()
         self.janitor = Janitor(database, store, finder, retention)
-        self.renewal = Renewal(store, outdated, self.describer.describe_stored, self._renewed)
+        self.renewal = Reembedding(store, outdated, self.describer.describe_stored, self._renewed)
         if not outdated:
             self.adapter.notice(indexed)
         self.watch = Watch(database, store, self.describer, self.view, self.janitor.wake)
         self._followers = []
         if not alone:
             works = {"follower": finder.follow, "lens": self.adapter.follow}
-            self._followers = [Chore(name, works[name], every=FOLLOW_SECONDS) for name in works]
+            self._followers = [Worker(name, works[name], every=FOLLOW_SECONDS) for name in works]
 
     def close(self) -> None:
         for follower in self._followers:
@@ -222,7 +222,7 @@ class Gallery:
         outputs = self.describer.outputs(pictures, urgent=True)
         return Explanation.of(self._compare(descriptors_of(outputs)), outputs)
 
-    def _describe(self, query: Query, lens: Lens) -> Descriptors:
+    def _describe(self, query: Query, lens: SiteTransform) -> Descriptors:
         person = query.person
         stored = map(self.store.descriptor, person.gallery_ids)
         parts = [lens.apply(each.described, each.cameras) for each in stored]

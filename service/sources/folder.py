@@ -9,8 +9,8 @@ from typing import Any
 
 from model.datasets.folders import JUNK, PUBLISHED_NAME, labels_in_name
 from model.datasets.samples import is_picture
-from service.errors import ServiceError
-from service.sources.sending import Crop, Fate, read_picture
+from service.domain.errors import ServiceError
+from service.sources.sending import Crop, IngestResult, read_picture
 
 FIELDS = {"camera": "camera_id", "label": "label", "track": "track_id"}
 
@@ -22,14 +22,14 @@ class FolderSource:
     subfolders: str | None = None  # the field that a crop's top subfolder gives
     pattern: re.Pattern[str] | None = None
 
-    def offer(self, path: Path) -> Crop | Fate:
+    def offer(self, path: Path) -> Crop | IngestResult:
         name = os.fsencode(path).decode(errors="replace")
         if not is_picture(path):
-            return Fate(name, "skipped", "not pictures")
+            return IngestResult(name, "skipped", "not pictures")
         try:
             return Crop(name, read_picture(path), self._describe(path))
         except (OSError, ServiceError) as error:
-            return Fate(name, "rejected", str(error))
+            return IngestResult(name, "rejected", str(error))
 
     def _describe(self, path: Path) -> dict[str, Any]:
         relative = Path(os.fsencode(path.relative_to(self.root)).decode(errors="replace"))

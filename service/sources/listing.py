@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from model.datasets.sheets import CAMERA, PATH, PERSON, Headings, read_sheet
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 from service.sources.folder import modified
-from service.sources.sending import Crop, Fate, read_picture
+from service.sources.sending import Crop, IngestResult, read_picture
 from service.sources.times import Clock, Order
 
 CORNERS = ("x1", "y1", "x2", "y2")
@@ -48,7 +48,7 @@ class Listing:
             except ServiceError as error:
                 raise ServiceError(f"{file}, line {line}: {error}") from None
 
-    def offers(self) -> Iterator[Crop | Fate]:
+    def offers(self) -> Iterator[Crop | IngestResult]:
         for line, row in self.sheet.rows.items():
             name = f"{self._file}, line {line}"
             path = self._file.parent / row["path"].replace("\\", "/")
@@ -61,7 +61,7 @@ class Listing:
                     )
                 yield Crop(name, read_picture(path), self._item(line, row, path))
             except (OSError, ValueError) as error:
-                yield Fate(name, "rejected", str(error))
+                yield IngestResult(name, "rejected", str(error))
 
     def _item(self, line: int, row: dict[str, str], path: Path) -> dict[str, Any]:
         if isinstance(time := self._times.get(line), ValueError):

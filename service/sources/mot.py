@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 
 ROW = "frame, id, left, top, width, height"
 SMALLEST = (8, 24)  # width and height in pixels, of what is inside the frame

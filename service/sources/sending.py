@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from service import limits
-from service.client import Client
+from service.client.http import Client
+from service.domain import limits
 
 BATCH_FILES = 64
 BATCH_BYTES = 16 * limits.MIB
@@ -24,7 +24,7 @@ class Crop:
 
 
 @dataclass(frozen=True)
-class Fate:
+class IngestResult:
     name: str
     status: Literal["created", "duplicate", "rejected", "skipped"]
     error: str | None = None  # why it was rejected or skipped
@@ -37,9 +37,9 @@ def read_picture(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def send(client: Client, offers: Iterable[Crop | Fate]) -> Iterator[Fate]:
+def send(client: Client, offers: Iterable[Crop | IngestResult]) -> Iterator[IngestResult]:
     """One fate for each offer, in order. Those that are fates already pass through."""
-    pool, pending = ThreadPoolExecutor(IN_FLIGHT), deque[Future[list[Fate]]]()
+    pool, pending = ThreadPoolExecutor(IN_FLIGHT), deque[Future[list[IngestResult]]]()
     try:
         for batch in batches(offers):
             if len(pending) == IN_FLIGHT:
@@ -51,15 +51,17 @@ def send(client: Client, offers: Iterable[Crop | Fate]) -> Iterator[Fate]:
         pool.shutdown(wait=False)  # closing the client ends a batch that is waiting for the server
 
 
-def send_batch(client: Client, offers: list[Crop | Fate]) -> list[Fate]:
+def send_batch(client: Client, offers: list[Crop | IngestResult]) -> list[IngestResult]:
     crops = [offer for offer in offers if isinstance(offer, Crop)]
     outcomes = client.add([c.picture for c in crops], [c.item for c in crops]) if crops else []
-    sent = (Fate(c.name, o.status, o.error, o.id) for c, o in zip(crops, outcomes, strict=True))
+    sent = (
+        IngestResult(c.name, o.status, o.error, o.id) for c, o in zip(crops, outcomes, strict=True)
+    )
     return [next(sent) if isinstance(offer, Crop) else offer for offer in offers]
 
 
-def batches(offers: Iterable[Crop | Fate]) -> Iterator[list[Crop | Fate]]:
-    batch: list[Crop | Fate] = []
+def batches(offers: Iterable[Crop | IngestResult]) -> Iterator[list[Crop | IngestResult]]:
+    batch: list[Crop | IngestResult] = []
     total = 0
     for offer in offers:
         size = len(offer.picture) if isinstance(offer, Crop) else 0

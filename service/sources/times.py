@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
-from service.errors import ServiceError
-from service.fields import parse_time
+from service.domain.errors import ServiceError
+from service.domain.fields import parse_time
 
 Order = Literal["dmy", "mdy"]
 

@@ -14,9 +14,9 @@ from PIL import Image, ImageOps
 
 from model.datasets.samples import pictures_under
 from model.runtime.pictures import FORMATS
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 from service.sources.mot import Boxes, Choice, check_fit, choose
-from service.sources.sending import Crop, Fate
+from service.sources.sending import Crop, IngestResult
 
 if TYPE_CHECKING:
     from av import VideoFrame
@@ -35,14 +35,14 @@ class Recording:
     start: datetime
     fps: float | None = None
 
-    def offers(self, boxes: Boxes, per_track: int) -> Iterator[Crop | Fate]:
+    def offers(self, boxes: Boxes, per_track: int) -> Iterator[Crop | IngestResult]:
         frames = self._of_folder() if self.source.is_dir() else self._of_video()
         if not (first := next(frames, None)):
             raise ServiceError(f"{self.source} holds no frames")
         check_fit(boxes, size := first.image().size)
         choices, empty = choose(boxes, size, per_track)
         for track in empty:
-            yield Fate(f"track {track}", "skipped", "tracks with no usable box")
+            yield IngestResult(f"track {track}", "skipped", "tracks with no usable box")
         wanted: dict[int, list[Choice]] = {}
         for choice in choices:
             wanted.setdefault(choice.frame, []).append(choice)
@@ -52,13 +52,13 @@ class Recording:
             if not wanted:
                 return
         for choice in chain.from_iterable(wanted.values()):
-            yield Fate(_name(choice), "rejected", "the recording has no such frame")
+            yield IngestResult(_name(choice), "rejected", "the recording has no such frame")
 
-    def _cut(self, frame: Frame, choices: list[Choice]) -> Iterator[Crop | Fate]:
+    def _cut(self, frame: Frame, choices: list[Choice]) -> Iterator[Crop | IngestResult]:
         try:
             image = frame.image()
         except OSError as error:
-            yield from (Fate(_name(choice), "rejected", str(error)) for choice in choices)
+            yield from (IngestResult(_name(choice), "rejected", str(error)) for choice in choices)
             return
         for choice in choices:
             image.crop(choice.box).save(png := io.BytesIO(), "PNG", compress_level=1)

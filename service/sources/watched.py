@@ -7,10 +7,10 @@ from pathlib import Path
 
 from model.datasets.samples import files_under
 from model.runtime.pictures import PictureError, decode
-from service.client import Client
+from service.client.http import Client
 from service.sources.folder import FolderSource
 from service.sources.ledger import Ledger
-from service.sources.sending import Crop, Fate, batches, send_batch
+from service.sources.sending import Crop, IngestResult, batches, send_batch
 
 PAUSE = 1.0  # seconds between scans, or four times a scan's length if that is more
 STALLED = 300  # seconds after which a file that still isn't whole is reported
@@ -25,7 +25,7 @@ class WatchedFolder:
         self._source, self._ledger = source, ledger
         self._first_seen: dict[str, float] = {}
 
-    def follow(self, client: Client) -> Iterator[Fate | None]:
+    def follow(self, client: Client) -> Iterator[IngestResult | None]:
         """None marks a moment with nothing in flight."""
         while True:
             start = time.monotonic()
@@ -44,12 +44,12 @@ class WatchedFolder:
                     files[f"{status.st_size} {status.st_mtime_ns} {relative}"] = path
         return files
 
-    def _send_settled(self, client: Client, files: dict[str, Path]) -> Iterator[Fate]:
+    def _send_settled(self, client: Client, files: dict[str, Path]) -> Iterator[IngestResult]:
         now, ledger, before = time.time(), self._ledger, self._first_seen
         self._first_seen = {key: before.get(key, now) for key in files if key not in ledger.entries}
         keys: list[str] = []
 
-        def offers() -> Iterator[Crop | Fate]:
+        def offers() -> Iterator[Crop | IngestResult]:
             for key, since in self._first_seen.items():
                 if key in before and files[key].exists():
                     offer = self._source.offer(files[key])
@@ -67,9 +67,9 @@ class WatchedFolder:
         ledger.strike(key for key in old if key not in files and files)
 
 
-def _is_settled(offer: Crop | Fate) -> bool:
+def _is_settled(offer: Crop | IngestResult) -> bool:
     """An upload may stall, or its file be given its full size, or its rights, ahead of its data."""
-    if isinstance(offer, Fate):
+    if isinstance(offer, IngestResult):
         return "[Errno" not in (offer.error or "")
     data = offer.picture
     if data.startswith(b"\xff\xd8") and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda"):

@@ -10,10 +10,10 @@ from typing import Any, Literal, Self
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from service.access import Caller
-from service.chores import Chore
-from service.errors import RefusalError
-from service.records import from_microseconds, to_microseconds
+from service.domain.access import Caller
+from service.domain.errors import RefusalError
+from service.domain.times import from_microseconds, to_microseconds
+from service.operations.worker import Worker
 from service.store.database import Database
 from service.store.schema import audit
 
@@ -83,7 +83,7 @@ class Trail:
         self._database = database
         self._waiting: deque[Entry] = deque()
         self._flushing = threading.Lock()
-        self._writer = Chore("audit", self._flush, delay=GATHER_SECONDS)
+        self._writer = Worker("audit", self._flush, delay=GATHER_SECONDS)
 
     def close(self) -> None:
         self._writer.close()

@@ -9,7 +9,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from index.descriptors import Keys
-from index.protocol import Entries, IndexDownError
+from index.engines.protocol import Entries, IndexDownError
 from model.runtime.model_file import Manifest
 from service.store.database import Database
 from service.store.packing import unpack

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import sqlalchemy as sa
 
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 from service.store import schema
 from service.store.database import Database, cause_of
 from service.store.schema import crops

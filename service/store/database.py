@@ -11,7 +11,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 
 
 class Database(ABC):

@@ -9,11 +9,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from service.access import BUILT_IN, OWNER, Caller, Role
-from service.chores import Chore
-from service.errors import RefusalError
-from service.keys import Key, NewKey
-from service.records import from_microseconds, microseconds_now
+from service.domain.access import BUILT_IN, OWNER, Caller, Role
+from service.domain.errors import RefusalError
+from service.domain.keys import Key, NewKey
+from service.domain.times import from_microseconds, microseconds_now
+from service.operations.worker import Worker
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.schema import api_keys
@@ -28,7 +28,9 @@ class Keyring:
         self._admins = {_digest(key): (name, Role.admin) for name, key in (admins or {}).items()}
         self._reloading = threading.Lock()
         self._reload()
-        self._chore = Chore("keys", self._reload, every=RELOAD_SECONDS) if database.shared else None
+        self._chore = (
+            Worker("keys", self._reload, every=RELOAD_SECONDS) if database.shared else None
+        )
 
     def close(self) -> None:
         if self._chore:

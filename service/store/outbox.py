@@ -7,8 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from service.access import SERVER, Caller
-from service.records import microseconds_now
+from service.domain.access import SERVER, Caller
+from service.domain.times import microseconds_now
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.schema import events, standing_queries, webhooks

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 from service.store.database import Database
 from service.store.schema import crops, descriptors, images
 

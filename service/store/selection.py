@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from index.protocol import Filter
+from index.engines.protocol import Filter
 from service.store.schema import crops
 
 

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
-from index.camera_means import CameraMean
+from index.adaptation.camera_means import CameraMean
+from index.adaptation.site_transform import Learned, Metric
 from index.descriptors import Floats, Keys
-from index.lens import Learned, Metric
-from index.verdict import Calibration
-from service.access import SERVER, Caller
+from index.scoring.verdict import Calibration
+from service.domain.access import SERVER, Caller
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.schema import crops, site

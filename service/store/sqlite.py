@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 from service.store.database import Database
 from service.store.erasure import erase
 

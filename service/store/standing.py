@@ -10,10 +10,11 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from service import limits
-from service.access import SERVER, Caller
-from service.errors import RefusalError
-from service.records import Record, from_microseconds, microseconds_now, to_microseconds
+from service.domain import limits
+from service.domain.access import SERVER, Caller
+from service.domain.crops import Record
+from service.domain.errors import RefusalError
+from service.domain.times import from_microseconds, microseconds_now, to_microseconds
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.schema import arrivals, events, standing_queries, wanted_pictures

@@ -8,17 +8,11 @@ import numpy as np
 import sqlalchemy as sa
 
 from index.descriptors import Descriptors, Keys, unit
-from index.protocol import Filter
+from index.engines.protocol import Filter
 from model.runtime.model_file import Manifest
-from service.errors import UnknownCropError
-from service.records import (
-    Outcome,
-    Record,
-    Span,
-    from_microseconds,
-    microseconds_now,
-    to_microseconds,
-)
+from service.domain.crops import Outcome, Record, Span
+from service.domain.errors import UnknownCropError
+from service.domain.times import from_microseconds, microseconds_now, to_microseconds
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.packing import pack, unpack

@@ -4,7 +4,7 @@ from http import HTTPStatus
 
 import sqlalchemy as sa
 
-from service.errors import RefusalError
+from service.domain.errors import RefusalError
 from service.store.database import Database
 from service.store.schema import gallery
 

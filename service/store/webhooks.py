@@ -8,8 +8,8 @@ import httpx
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
-from service.access import Caller
-from service.errors import RefusalError
+from service.domain.access import Caller
+from service.domain.errors import RefusalError
 from service.store.audit import Entry
 from service.store.database import Database
 from service.store.schema import events, standing_queries, webhooks

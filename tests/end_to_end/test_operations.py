@@ -12,7 +12,7 @@ from itertools import count
 import httpx
 import pytest
 
-from service import limits
+from service.domain import limits
 from tests.calls import add, assert_refused, column, find, post
 from tests.pictures import crop, files
 from tests.processes import passerby, server

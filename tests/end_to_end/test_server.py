@@ -16,8 +16,8 @@ import faiss
 import httpx
 import pytest
 
-from service.client import Client
-from service.errors import ServiceError
+from service.client.http import Client
+from service.domain.errors import ServiceError
 from service.settings import ClientSettings
 from tests.calls import add, column, find
 from tests.pictures import crop

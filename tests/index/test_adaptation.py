@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from index.adaptation import adapt
-from index.camera_means import camera_mean, offsets, typical_distance
+from index.adaptation.camera_means import camera_mean, offsets, typical_distance
+from index.adaptation.metric_learning import adapt
+from index.adaptation.site_transform import SiteTransform
 from index.descriptors import unit
-from index.lens import Lens
 from tests.sites import SIZE, rank_1, site
 
 
@@ -37,7 +37,7 @@ def offsets_of(vectors, cameras):
 def test_a_cameras_cast_is_corrected_whether_or_not_a_query_names_it():
     crops = site(150, nuisance=0.8, cast=0.9)
     vectors = crops.described.vectors
-    lens = Lens(offsets_of(vectors, crops.views))
+    lens = SiteTransform(offsets_of(vectors, crops.views))
     named = lens.vectors(vectors, crops.views.astype(str).tolist())
     guessed = lens.vectors(vectors, [None] * len(vectors))
     assert min(rank_1(crops, named), rank_1(crops, guessed)) > rank_1(crops, vectors) + 5

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from index.descriptors import unit
-from index.faiss_cpu import CpuIndex
-from index.faiss_gpu import GpuIndex, NoGpuError
-from index.protocol import Entries, Filter
+from index.engines.faiss_cpu import CpuIndex
+from index.engines.faiss_gpu import GpuIndex, NoGpuError
+from index.engines.protocol import Entries, Filter
 
 SIZE = 16
 CAMERAS = ["a", "b", "c", None]
@@ -46,7 +46,7 @@ def on_cuda():
 )
 def new_index(request):
     if request.param == "milvus":
-        from index.milvus import MilvusIndex
+        from index.engines.milvus import MilvusIndex
 
         return MilvusIndex(SIZE, request.getfixturevalue("milvus").url).empty
     request.param()
@@ -150,7 +150,7 @@ def test_nan_cannot_be_added():
 
 
 def test_milvus_fills_wide_and_filtered_searches_once_it_has_built_its_graph(milvus):
-    from index.milvus import MilvusIndex
+    from index.engines.milvus import MilvusIndex
 
     rng, index, times = (
         np.random.default_rng(0),
@@ -168,7 +168,7 @@ def test_milvus_fills_wide_and_filtered_searches_once_it_has_built_its_graph(mil
 
 
 def test_milvus_does_not_hang_up_on_an_idle_index(milvus, monkeypatch, capfd):
-    from index.milvus import CHANNEL, MilvusIndex
+    from index.engines.milvus import CHANNEL, MilvusIndex
 
     # It would at the fourth ping. These make that a matter of seconds, not minutes.
     monkeypatch.setitem(CHANNEL, "grpc.keepalive_time_ms", 50)

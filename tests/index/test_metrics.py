@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from index.metrics import Labels, accuracy, by_camera_pair, grade
+from index.metrics.ranking import Labels, accuracy, by_camera_pair, grade
 
 
 def labels(people, cameras):

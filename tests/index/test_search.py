@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from index import reranking
-from index.alignment import aligned_distances, aligned_pairs, stripe_similarities
 from index.descriptors import Descriptors, unit
-from index.faiss_cpu import CpuIndex
-from index.metrics import Labels, accuracy
-from index.protocol import Filter
-from index.search import Searcher
-from service.evaluation import fill, rankings
+from index.engines.faiss_cpu import CpuIndex
+from index.engines.protocol import Filter
+from index.metrics.ranking import Labels, accuracy
+from index.scoring import reranking
+from index.scoring.alignment import aligned_distances, aligned_pairs, stripe_similarities
+from index.scoring.search import Searcher
+from service.evaluation.ranking import fill, rankings
 
 
 def searcher_of(gallery, stripe_share=0.1):

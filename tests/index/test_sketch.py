@@ -5,11 +5,11 @@ import threading
 import numpy as np
 import pytest
 
-from index import faiss_cpu
 from index.descriptors import unit
-from index.faiss_cpu import CpuIndex
-from index.protocol import Entries, Filter
-from index.sketch import Sketch
+from index.engines import faiss_cpu
+from index.engines.faiss_cpu import CpuIndex
+from index.engines.protocol import Entries, Filter
+from index.engines.sketch import Sketch
 
 ROWS = 6000
 

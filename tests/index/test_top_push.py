@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from index.top_push import TopPush, matching_pairs, principal_directions, square_root
-from index.two_cameras import Camera, TwoCameras
+from index.adaptation.top_push import TopPush, matching_pairs, principal_directions, square_root
+from index.metrics.two_cameras import Camera, TwoCameras
 from tests.sites import site
 
 

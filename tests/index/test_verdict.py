@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from index.descriptors import Descriptors, unit
-from index.faiss_cpu import CpuIndex
-from index.protocol import Entries, Filter
-from index.search import Searcher
-from index.verdict import Calibration
-from service.evaluation import fill
+from index.engines.faiss_cpu import CpuIndex
+from index.engines.protocol import Entries, Filter
+from index.scoring.search import Searcher
+from index.scoring.verdict import Calibration
+from service.evaluation.ranking import fill
 
 
 def crowd(seed, people, crops, cast=0.0):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional as F
 
-from index.alignment import aligned_distances
+from index.scoring.alignment import aligned_distances
 from model.network import boxes
 from model.network.architecture import Architecture
 from model.network.regions import RegionBranch

@@ -119,7 +119,7 @@ def check(event, arguments):
         print(os.environ.get("ORT_DISABLE_TELEMETRY"), flush=True)
         os._exit(0)
 sys.addaudithook(check)
-import service.server
+import service.cli.server
 """
     env = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
     assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True) == "1\n"

@@ -6,9 +6,10 @@ import pytest
 
 from model.datasets.layouts import read_test_set, read_training_set
 from model.runtime.pictures import read_crop
-from service.client import Client
-from service.gallery import adapter, labels
-from service.training_set import labelled_records, write_training_set
+from service.client.http import Client
+from service.evaluation.training_set import labelled_records, write_training_set
+from service.search import adaptation as adapter
+from service.search import labelled as labels
 from tests.calls import add, assert_refused, column, find, post
 from tests.hash_model import HashEmbedder, noise, speck
 from tests.services import eventually, in_process

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from model.runtime.embedder import Outputs
-from service.batcher import Batcher
+from service.inference.batcher import Batcher
 
 
 class Gated:

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from index.descriptors import Descriptors
-from service.access import Caller
-from service.durations import parse_duration
-from service.errors import ServiceError
-from service.gallery import janitor
-from service.records import Record
+from service.domain.access import Caller
+from service.domain.crops import Record
+from service.domain.durations import parse_duration
+from service.domain.errors import ServiceError
+from service.operations import retention as janitor
 from service.settings import ServerSettings
 from service.store import erasure
 from service.store.audit import Entry

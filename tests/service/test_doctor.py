@@ -1,7 +1,7 @@
 import pytest
 
 from model.runtime.model_file import BUNDLED
-from service.doctor import check_packages, examine
+from service.operations.doctor import check_packages, examine
 from tests.processes import passerby
 
 

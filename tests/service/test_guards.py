@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import anyio
 import pytest
 
-from service import limits
-from service.api.lanes import Carpool, Lane
+from service.api.lanes import Carpool, Queue
+from service.domain import limits
 from tests.calls import add, assert_refused, find, post
 from tests.pictures import crop
 
@@ -65,7 +65,7 @@ def test_a_full_lane_gives_503_while_queries_go_on(http, gallery, monkeypatch):
     entered, release, real = threading.Event(), threading.Event(), gallery.add
     monkeypatch.setattr(gallery, "add", lambda new: (entered.set(), release.wait(60), real(new))[2])
     backend = http.app.state.backend
-    monkeypatch.setattr(backend, "small_adds", Carpool(Lane("crops", 1), gallery.add))
+    monkeypatch.setattr(backend, "small_adds", Carpool(Queue("crops", 1), gallery.add))
     with ThreadPoolExecutor(1) as pool:
         slow = pool.submit(add, http, crop("red"))
         assert entered.wait(60)

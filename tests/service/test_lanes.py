@@ -2,13 +2,13 @@ import asyncio
 
 import pytest
 
-from service.api.lanes import Carpool, Lane
-from service.errors import BusyError
+from service.api.lanes import Carpool, Queue
+from service.domain.errors import BusyError
 
 
 def ride(requests, work, capacity=100):
     async def together():
-        carpool = Carpool(Lane("crops", capacity), work)
+        carpool = Carpool(Queue("crops", capacity), work)
         first = await asyncio.gather(*map(carpool.run, requests), return_exceptions=True)
         return first, await carpool.run([7])
 

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from service.gallery import renewal
+from service.search import reembedding as renewal
 from tests.calls import add, assert_refused, column, find, post
 from tests.hash_model import HashEmbedder, speck
 from tests.services import eventually

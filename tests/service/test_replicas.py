@@ -8,7 +8,7 @@ from datetime import timedelta
 import pytest
 from pymilvus import MilvusClient
 
-from service.gallery import finder
+from service.search import index_sync as finder
 from service.store import change_log
 from service.store.postgres import Postgres
 from tests.calls import add, assert_refused, column, find, post

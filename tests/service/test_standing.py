@@ -5,8 +5,9 @@ from types import SimpleNamespace
 import pytest
 from standardwebhooks import Webhook
 
-from service.gallery import courier, watch
-from service.gallery.renewal import Progress
+from service.alerts import standing_queries as watch
+from service.alerts import webhook_sender as courier
+from service.search.reembedding import Progress
 from tests.calls import add, assert_refused, column, post
 from tests.hash_model import HashEmbedder, speck
 from tests.pictures import crop

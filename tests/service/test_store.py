@@ -7,7 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
 
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 from service.store.postgres import Postgres
 from service.store.schema import tables
 from service.store.sqlite import Sqlite

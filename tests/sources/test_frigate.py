@@ -10,7 +10,7 @@ import pytest
 from paho.mqtt.publish import single
 from PIL import Image
 
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 from service.sources.frigate import api
 from service.sources.frigate.events import Event
 from tests.pictures import drawn, encoded

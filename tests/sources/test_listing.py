@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from model.errors import ModelError
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 from service.sources.listing import Listing
 from service.sources.times import Clock
 from tests.hash_model import speck

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 from service.sources.mot import Boxes, choose, read_boxes
 from service.sources.video import Recording
 

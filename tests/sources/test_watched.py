@@ -2,8 +2,8 @@ from contextlib import closing
 
 import pytest
 
-from service.client import Client
-from service.errors import ServiceError
+from service.client.http import Client
+from service.domain.errors import ServiceError
 from service.sources import watched
 from service.sources.folder import FolderSource, compile_pattern
 from service.sources.ledger import Ledger

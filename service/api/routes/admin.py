@@ -6,15 +6,15 @@ from anyio import to_thread
 from fastapi import Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from service.access import Role
 from service.api.backend import Use, caller, router_for
 from service.api.forms import documented_form, documented_url, read_form, read_url
 from service.api.replies import AuditPage, Deleted, Keys
 from service.api.requests import AuditListing, Deletion
-from service.errors import UnknownCropError
-from service.fields import KeyForm
-from service.gallery.adapter import Adaptation, Report
-from service.keys import NewKey
+from service.domain.access import Role
+from service.domain.errors import UnknownCropError
+from service.domain.fields import KeyForm
+from service.domain.keys import NewKey
+from service.search.adaptation import Adaptation, Report
 from service.store.selection import Selection
 
 router = router_for()

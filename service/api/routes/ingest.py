@@ -4,15 +4,15 @@ from http import HTTPStatus
 
 from fastapi import Request, Response
 
-from service import metrics
-from service.access import Role
 from service.api.backend import Use, router_for
 from service.api.forms import documented_form, read_form
 from service.api.problems import problem
 from service.api.replies import Added
 from service.api.requests import AddForm
-from service.errors import RefusalError
-from service.records import Outcome
+from service.domain.access import Role
+from service.domain.crops import Outcome
+from service.domain.errors import RefusalError
+from service.operations import metrics
 
 router = router_for(Role.ingest)
 

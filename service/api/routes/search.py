@@ -2,14 +2,14 @@
 
 from fastapi import Request, Response
 
-from service.access import Role
 from service.api.backend import Backend, Use, caller, router_for
 from service.api.forms import documented_form, documented_url, read_form, read_url
 from service.api.replies import Embedded, Found, Info, Labelled, Page
 from service.api.requests import EmbedForm, ExplainForm, LabelForm, Listing, QueryForm, VerifyForm
 from service.api.spreadsheet import to_csv
-from service.gallery.explanation import Explanation
-from service.records import Comparison, Record
+from service.domain.access import Role
+from service.domain.crops import Comparison, Record
+from service.search.explanation import Explanation
 from service.store.audit import Action
 
 AUDITED_MATCHES = 10  # ids that a search's entry names; an export's names all

@@ -5,11 +5,11 @@ from http import HTTPStatus
 from anyio import to_thread
 from fastapi import Request
 
-from service.access import Role
 from service.api.backend import Use, caller, router_for
 from service.api.forms import documented_form, read_form
 from service.api.replies import Standing, StandingList, WebhookList
 from service.api.requests import StandingForm, WebhookForm
+from service.domain.access import Role
 from service.store.standing import StandingQuery
 from service.store.webhooks import NewWebhook
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import httpx
 
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 from service.sources.frigate.events import Event
 
 PAGE = 200

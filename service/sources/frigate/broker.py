@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from paho.mqtt import client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
 
-from service.errors import ServiceError
+from service.domain.errors import ServiceError
 from service.sources.frigate.events import Event
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}

@@ -9,13 +9,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from service.client import Client
-from service.errors import ServiceError
+from service.client.http import Client
+from service.domain.errors import ServiceError
 from service.sources.frigate.api import FrigateApi, FrigateDownError
 from service.sources.frigate.broker import Broker
 from service.sources.frigate.events import Event
 from service.sources.ledger import Ledger
-from service.sources.sending import Fate, send_batch
+from service.sources.sending import IngestResult, send_batch
 
 RETRY = 1.0  # seconds, as are the rest
 LIST_EVERY = 60
@@ -41,7 +41,7 @@ class Follower:
         if FLOOR not in ledger.entries:
             ledger.write({FLOOR: time.time()})
 
-    def follow(self, broker: Broker, client: Client) -> Iterator[Fate | None]:
+    def follow(self, broker: Broker, client: Client) -> Iterator[IngestResult | None]:
         """None marks a moment with nothing in flight."""
         list_at, down = 0.0, False
         while True:
@@ -68,7 +68,7 @@ class Follower:
                     news = broker.news.get_nowait()
                 raise news
 
-    def _catch_up(self, client: Client) -> Iterator[Fate]:
+    def _catch_up(self, client: Client) -> Iterator[IngestResult]:
         floor = newest = self._ledger.entries[FLOOR]
         unfinished = []
         for event in self._api.events(after=floor):
@@ -82,7 +82,7 @@ class Follower:
         old = {name for name, start in self._ledger.entries.items() if start < floor - OVERLAP}
         self._ledger.strike(old - {SINCE})
 
-    def _take(self, event: Event, client: Client) -> Iterator[Fate]:
+    def _take(self, event: Event, client: Client) -> Iterator[IngestResult]:
         if event.id in self._ledger.entries:
             self._waiting.pop(event.id, None)
         elif fate := self._send(event, client):
@@ -90,10 +90,10 @@ class Follower:
             self._waiting.pop(event.id, None)
             yield fate
 
-    def _send(self, event: Event, client: Client) -> Fate | None:
+    def _send(self, event: Event, client: Client) -> IngestResult | None:
         name = f"event {event.id}"
         if not event.has_snapshot:
-            return Fate(
+            return IngestResult(
                 name, "skipped", "events with no snapshot; are Frigate's snapshots enabled?"
             )
         if (snapshot := self._api.snapshot(event)) is None:
@@ -102,9 +102,13 @@ class Follower:
             )
             self._waiting[event.id] = event, deadline
             late = time.monotonic() > deadline
-            return Fate(name, "rejected", "Frigate gives no clean snapshot of it") if late else None
+            return (
+                IngestResult(name, "rejected", "Frigate gives no clean snapshot of it")
+                if late
+                else None
+            )
         try:
             crop = event.crop(snapshot, self._site)
         except (OSError, ValueError, OverflowError) as error:
-            return Fate(name, "rejected", f"its snapshot can't be cut: {error}")
+            return IngestResult(name, "rejected", f"its snapshot can't be cut: {error}")
         return send_batch(client, [crop])[0]

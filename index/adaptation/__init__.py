@@ -1,0 +1,1 @@
+"""Fitting vectors to one site's cameras, with labels or without."""

@@ -1,0 +1,1 @@
+"""From the nearest vectors to scores, ranks and verdicts."""

@@ -1,0 +1,1 @@
+"""Standing queries, their events, and the webhooks that events go to."""

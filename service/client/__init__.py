@@ -1,0 +1,1 @@
+"""The HTTP client, and how it finds a server on this machine."""

@@ -1,0 +1,55 @@
+"""Setting a model's verdict from labelled crops."""
+
+from dataclasses import asdict, replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from index.scoring.alignment import aligned_scores
+from index.scoring.search import Searcher
+from index.scoring.verdict import MIN_PEOPLE, Calibration
+from model.datasets.holdout import spread, trained_people
+from model.datasets.layouts import read_calibration_set
+from model.datasets.samples import Sample, by_person
+from model.runtime.model_file import Manifest
+from service.domain.errors import ServiceError
+from service.evaluation.ranking import Advance, describe, fill, labels_of
+from service.inference.engine import Engine
+
+MAX_PEOPLE = 400
+MAX_CROPS_EACH = 30
+
+
+def unseen_people(manifest: Manifest, data: Path) -> list[Sample]:
+    """The model tells those that it trained on apart too easily to say anything of strangers."""
+    samples = read_calibration_set(data)
+    trained = trained_people(samples, manifest.fingerprints)
+    unseen = [crops for person, crops in by_person(samples).items() if person not in trained]
+    if len(unseen) < MIN_PEOPLE:
+        raise ServiceError(
+            f"calibrating needs at least {MIN_PEOPLE} people that the model has not trained on, "
+            f"and {data} has {len(unseen)}. Give a folder of other people, or train on about 250, "
+            "of whom enough are held out."
+        )
+    return [sample for crops in unseen[:MAX_PEOPLE] for sample in spread(crops, MAX_CROPS_EACH)]
+
+
+def calibrated(
+    engine: Engine, samples: list[Sample], advance: Advance
+) -> tuple[Manifest, list[bool | None]]:
+    """The manifest with a verdict, and that verdict on pairs of crops of one person."""
+    manifest = engine.embedder.manifest
+    crops = describe(engine.embedder, samples, advance)
+    people = labels_of(samples).people
+    calibration = Calibration.fit(
+        crops.vectors,
+        people,
+        lambda row: aligned_scores(crops[row : row + 1], crops, manifest.stripe_share),
+    )
+    judge = Searcher(engine.index, fill(engine.index, crops), manifest.stripe_share, calibration)
+    rng, matched = np.random.default_rng(0), []
+    for person in np.unique(people):
+        rows = rng.permutation(np.flatnonzero(people == person))[:, None]
+        matched += [judge.compare(crops[a], crops[b])[1] for a, b in pairwise(rows)]
+    return replace(manifest, calibration=asdict(calibration)), matched

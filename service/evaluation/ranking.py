@@ -1,0 +1,110 @@
+"""Accuracy on a labelled test set, by the embedding and search code that `/query` uses."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from index.descriptors import Descriptors, Keys
+from index.engines.protocol import Entries, Filter, Index
+from index.metrics.ranking import Labels, Result, grade
+from index.scoring.search import MAX_TOP_K, Fetch, Searcher
+from model.datasets.samples import DISTRACTOR, Sample
+from model.runtime.embedder import Embedder
+from model.runtime.pictures import read_crop
+from model.runtime.resizing import to_pixels
+from service.domain.errors import ServiceError
+from service.inference.engine import Engine
+
+CHUNK = 128
+
+Advance = Callable[[int], None]  # told how many more crops or queries are done
+Change = Callable[[Image.Image, Sample], Image.Image]  # what other cameras would have seen
+
+
+def labels_of(samples: Sequence[Sample]) -> Labels:
+    return Labels(np.array([s.person for s in samples]), np.array([s.view for s in samples]))
+
+
+@dataclass(frozen=True)
+class TestSet:
+    queries: list[Sample]
+    gallery: list[Sample]
+    change: Change | None = None
+
+    def __post_init__(self) -> None:
+        views: dict[str, set[str]] = {}
+        for sample in self.gallery:
+            views.setdefault(sample.person, set()).add(sample.view)
+        named = (query for query in self.queries if query.person != DISTRACTOR)
+        if not any(views.get(query.person, set()) - {query.view} for query in named):
+            raise ServiceError(
+                "nothing to measure: no query's person is in the gallery from another camera"
+            )
+
+
+def crop_of(sample: Sample, change: Change | None) -> Image.Image:
+    crop = read_crop(sample.path)
+    return change(crop, sample) if change else crop
+
+
+def describe(
+    embedder: Embedder, samples: Sequence[Sample], advance: Advance, change: Change | None = None
+) -> Descriptors:
+    manifest, parts = embedder.manifest, []
+    for start in range(0, len(samples), CHUNK):
+        chunk = samples[start : start + CHUNK]
+        crops = (crop_of(sample, change) for sample in chunk)
+        pixels = [to_pixels(c, manifest.height, manifest.width, manifest.resize) for c in crops]
+        outputs = embedder.embed(np.stack(pixels))
+        parts.append(Descriptors(outputs.vectors, outputs.stripes))
+        if not parts[-1].finite().all():
+            bad = chunk[int(parts[-1].finite().argmin())].path
+            raise ServiceError(f"the model gives no finite descriptor for {bad}")
+        advance(len(chunk))
+    return Descriptors.concatenate(parts)
+
+
+def fill(index: Index, gallery: Descriptors) -> Fetch:
+    """Put a gallery that is held in memory into an empty index, with its rows as keys."""
+    rows = np.arange(len(gallery))
+    index.add(Entries(rows, gallery.vectors, [None] * len(rows), np.zeros_like(rows)))
+    return lambda keys: (keys, gallery[keys])
+
+
+def rankings(
+    searcher: Searcher, queries: Descriptors, gallery: Descriptors, rerank: bool, advance: Advance
+) -> Iterator[Keys]:
+    """The longest answer that `/query` gives, then the rest of the gallery by cosine."""
+    for row in range(len(queries)):
+        head = searcher.search(queries[row : row + 1], MAX_TOP_K, Filter(), rerank).keys
+        order = np.argsort(-(gallery.vectors @ queries.vectors[row]))
+        yield np.concatenate([head, order[~np.isin(order, head)]])
+        advance(1)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    model: str
+    precision: str
+    rerank: bool
+    results: list[Result]
+
+    @property
+    def name(self) -> str:
+        return f"{self.model}, {self.precision}" + (", re-ranked" if self.rerank else "")
+
+
+def measure(
+    engine: Engine, test: TestSet, modes: Sequence[bool], advance: Advance
+) -> Iterator[Measurement]:
+    """Once for each of `modes`: with re-ranking or without."""
+    embedder = engine.embedder
+    queries = describe(embedder, test.queries, advance, test.change)
+    gallery = describe(embedder, test.gallery, advance, test.change)
+    searcher = engine.searcher(fill(engine.index, gallery))
+    for rerank in modes:
+        ranked = rankings(searcher, queries, gallery, rerank, advance)
+        results = grade(ranked, labels_of(test.queries), labels_of(test.gallery))
+        yield Measurement(embedder.manifest.title, embedder.precision, rerank, results)

@@ -1,0 +1,1 @@
+"""Adding crops to the gallery, and correcting their records."""

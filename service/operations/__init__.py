@@ -1,0 +1,1 @@
+"""Running a server: its data folder, retention, backups, logs and metrics."""
