@@ -23,6 +23,9 @@ def _fits_a_header(key: SecretStr) -> SecretStr:
 
 
 def _an_age(text: str) -> timedelta:
+    """Zero keeps crops for ever."""
+    if text.strip().lower() in ("off", "never", "none"):
+        return timedelta()
     return parse_duration(text, months_are_likely=True)
 
 

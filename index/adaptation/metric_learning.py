@@ -6,21 +6,21 @@ when to stop and what was gained. The metric that is served then learns from eve
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from index.adaptation.site_transform import Learned, Metric
+from index.adaptation.site_transform import Metric
 from index.adaptation.top_push import TopPush, matching_pairs, principal_directions
 from index.descriptors import Descriptors, Floats, Keys, Mask
+from index.metrics.verdicts import Judged, Rates, held_out_verdicts, rates
 from index.scoring.alignment import stripe_similarities
-from index.scoring.verdict import MIN_PEOPLE as PEOPLE_TO_CALIBRATE
 from index.scoring.verdict import Calibration
 
 FOLDS = 3
-MIN_PEOPLE = FOLDS * PEOPLE_TO_CALIBRATE
+MIN_PEOPLE = 60
 DIRECTIONS = 256
 STEPS = (2, 4, 7, 12, 20, 32)  # after which the folds are searched
 STRIPE_FACTORS = (1, 0.5, 0)  # stripes are not adapted, so they may deserve less of a score
@@ -30,12 +30,14 @@ STANDARD_ERRORS = 2.5  # that a gain has to exceed; a little over 2, as it is th
 
 @dataclass(frozen=True)
 class Labelled:
-    described: Descriptors
+    described: Descriptors  # after the site's whitening
+    raw: Floats  # their vectors before it
     people: Keys
     views: Keys  # two crops of one view are too alike to teach or to test
+    whitened: bool = False
 
     def __getitem__(self, rows: Keys) -> Self:
-        return type(self)(self.described[rows], self.people[rows], self.views[rows])
+        return type(self)(self.described[rows], self.raw[rows], self.people[rows], self.views[rows], self.whitened)
 
 
 class Figures(NamedTuple):
@@ -43,6 +45,7 @@ class Figures(NamedTuple):
 
     rank_1: float
     mean_ap: float
+    verdicts: dict[str, Rates]
 
 
 @dataclass(frozen=True)
@@ -50,10 +53,16 @@ class Trial:
     before: Figures
     after: Figures
     noise: float  # the gain in mAP that chance could give
-    learned: Learned | None  # None unless the gain is larger
+    metric: Metric | None  # None unless the gain is larger
+    stripe_share: float  # that goes with the metric
 
 
-def adapt(crops: Labelled, stripe_share: float, advance: Callable[[float], None]) -> Trial:
+def adapt(
+    crops: Labelled,
+    stripe_share: float,
+    calibration: Calibration | None,
+    advance: Callable[[float], None],
+) -> Trial:
     """`advance` is told the share that is done."""
     folds = []
     for number in range(FOLDS):
@@ -77,13 +86,15 @@ def adapt(crops: Labelled, stripe_share: float, advance: Callable[[float], None]
 
     people = np.concatenate([fold.people[fold.queries] for fold in folds])
     noise = STANDARD_ERRORS * _standard_error(best.grades[1] - before[1], people)
-    was, now = (Figures(*(100 * grades.mean(axis=1)).tolist()) for grades in (before, best.grades))
-    learned = None
-    if now.mean_ap - was.mean_ap > 100 * noise and now.rank_1 >= was.rank_1:
-        fits = [f.calibration(m, best.share) for f, m in zip(folds, best.metrics, strict=True)]
-        calibration = Calibration(*np.mean([astuple(fit) for fit in fits], axis=0).tolist())
-        learned = Learned(learn(crops, best.steps), best.share, calibration)
-    return Trial(was, now, 100 * noise, learned)
+
+    def figures(grades: Floats, metrics: list[Metric] | list[None]) -> Figures:
+        judged = (f.verdicts(m, calibration) for f, m in zip(folds, metrics, strict=True))
+        rank_1, mean_ap = (100 * grades.mean(axis=1)).tolist()
+        return Figures(rank_1, mean_ap, rates([query for fold in judged for query in fold]))
+
+    was, now = figures(before, [None] * FOLDS), figures(best.grades, best.metrics)
+    better = now.mean_ap - was.mean_ap > 100 * noise and now.rank_1 >= was.rank_1
+    return Trial(was, now, 100 * noise, learn(crops, best.steps) if better else None, best.share)
 
 
 def learn(crops: Labelled, steps: int) -> Metric:
@@ -92,8 +103,10 @@ def learn(crops: Labelled, steps: int) -> Metric:
 
 def _metrics(crops: Labelled) -> Iterator[Metric]:
     """After no step of top-push, after one, and so on."""
-    vectors = crops.described.vectors
+    vectors, whitened = crops.described.vectors, crops.whitened
     centre, directions = vectors.mean(axis=0), principal_directions(vectors, DIRECTIONS)
+    if whitened:  # then they are centred already, and the two maps can be joined
+        centre = np.zeros_like(centre)
     yield Metric(centre, directions, np.ones(directions.shape[1], np.float32))
     points = (vectors - centre) @ directions
     for matrix in TopPush.scaled(
@@ -114,7 +127,7 @@ class _Fold:
     def __init__(self, crops: Labelled, held_out: Mask) -> None:
         self._learner = _metrics(crops[np.flatnonzero(~held_out)])
         self._metric, self._steps = next(self._learner), 0
-        own = crops[np.flatnonzero(held_out)]
+        self._own = own = crops[np.flatnonzero(held_out)]
         self._vectors, self.people, self._views = own.described.vectors, own.people, own.views
         findable = np.unique(matching_pairs(own.people, own.views))
         self.queries = np.random.default_rng(0).permutation(findable)[:MAX_QUERIES]
@@ -132,7 +145,7 @@ class _Fold:
     def grades(self, metric: Metric | None, share: float) -> Floats:
         """(2, queries): whether the first match is right, and the average precision."""
         grades = []
-        for query, scores in zip(self.queries, self._scores(metric, share)[1], strict=True):
+        for query, scores in zip(self.queries, self._scores(metric, share), strict=True):
             same = self.people == self.people[query]
             true = -np.sort(-scores[same & (self._views != self._views[query])])
             found = np.arange(1, len(true) + 1)
@@ -140,14 +153,16 @@ class _Fold:
             grades.append((ranks[0] == 1, (found / ranks).mean()))
         return np.transpose(grades)
 
-    def calibration(self, metric: Metric, share: float) -> Calibration:
-        vectors, scores = self._scores(metric, share)
-        rows = dict(zip(self.queries.tolist(), scores, strict=True))
-        return Calibration.fit(vectors, self.people.astype(str), rows.__getitem__, self.queries)
+    def verdicts(self, metric: Metric | None, calibration: Calibration | None) -> list[Judged]:
+        own, vectors = self._own, self._applied(metric)
+        return held_out_verdicts(own.raw, vectors, own.people, own.views, self.queries, calibration)
 
-    def _scores(self, metric: Metric | None, share: float) -> tuple[Floats, Floats]:
-        vectors = metric.apply(self._vectors) if metric else self._vectors
-        return vectors, (1 - share) * vectors[self.queries] @ vectors.T + share * self._aligned
+    def _scores(self, metric: Metric | None, share: float) -> Floats:
+        vectors = self._applied(metric)
+        return (1 - share) * vectors[self.queries] @ vectors.T + share * self._aligned
+
+    def _applied(self, metric: Metric | None) -> Floats:
+        return metric.apply(self._vectors) if metric else self._vectors
 
 
 def _standard_error(gains: Floats, people: Keys) -> float:

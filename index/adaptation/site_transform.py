@@ -3,11 +3,12 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from index.descriptors import Descriptors, Floats, unit
-from index.scoring.verdict import Calibration
 
 
 @dataclass(frozen=True)
@@ -20,41 +21,56 @@ class Metric:
 
     def apply(self, vectors: Floats) -> Floats:
         centred = vectors - self.centre
-        return unit(centred + centred @ self.directions * (self.gains - 1) @ self.directions.T)
+        centred += centred @ self.directions * (self.gains - 1) @ self.directions.T
+        return unit(centred)
 
+    def then(self, other: Self) -> Self:
+        """One map that gives the cosines of both in turn. The other's centre must be zero."""
+        matrix = self._matrix() @ other._matrix()
+        directions, gains, _ = np.linalg.svd(matrix)
+        return type(self)(self.centre, directions, gains)
 
-@dataclass(frozen=True)
-class Learned:
-    """A metric, and the settings of a search that go with it."""
-
-    metric: Metric
-    stripe_share: float
-    calibration: Calibration
+    def _matrix(self) -> Floats:
+        stretch = self.directions * (self.gains - 1) @ self.directions.T
+        return np.eye(len(stretch), dtype=np.float32) + stretch
 
 
 @dataclass(frozen=True)
 class SiteTransform:
+    """Takes each camera's offset off its vectors, and then applies the site's metric."""
+
     offsets: Mapping[str, Floats] = field(default_factory=dict)  # by camera
-    learned: Learned | None = None
-
-    def vectors(self, vectors: Floats, cameras: Sequence[str | None]) -> Floats:
-        """A picture from no known camera is taken to be from the one that it most looks like."""
-        if self.offsets and len(vectors):
-            table = np.stack([np.zeros_like(vectors[0]), *self.offsets.values()])
-            places = {name: place for place, name in enumerate(self.offsets, start=1)}
-            rows = np.array([-1 if name is None else places.get(name, 0) for name in cameras])
-            fits = vectors[rows < 0] @ table.T - np.square(table).sum(axis=1) / 2
-            rows[rows < 0] = fits.argmax(axis=1)
-            vectors = unit(vectors - table[rows])
-        return self.learned.metric.apply(vectors) if self.learned else vectors
-
-    def digest(self, model: str = "") -> str:
-        """The same for lenses that give the same vectors."""
-        metric = vars(self.learned.metric).values() if self.learned else ()
-        digest = hashlib.sha256(repr((model, list(self.offsets))).encode())
-        for array in (*self.offsets.values(), *metric):
-            digest.update(array.tobytes())
-        return digest.hexdigest()[:16]
+    metric: Metric | None = None
+    stripe_share: float | None = None  # in place of the model's
 
     def apply(self, described: Descriptors, cameras: Sequence[str | None]) -> Descriptors:
         return Descriptors(self.vectors(described.vectors, cameras), described.stripes)
+
+    def vectors(self, vectors: Floats, cameras: Sequence[str | None]) -> Floats:
+        """A zero vector, which stands for a picture that shows nobody, stays zero."""
+        if not (len(vectors) and (self.offsets or self.metric)):
+            return vectors
+        shown = vectors.any(axis=1, keepdims=True)
+        if self.offsets:
+            vectors = unit(vectors - self._table[self._rows(vectors, cameras)])
+        return shown * (self.metric.apply(vectors) if self.metric else vectors)
+
+    def digest(self, model: str = "") -> str:
+        """The same for transforms that give the same vectors and scores."""
+        digest = hashlib.sha256(repr((model, list(self.offsets), self.stripe_share)).encode())
+        for array in (*self.offsets.values(), *(vars(self.metric).values() if self.metric else ())):
+            digest.update(array.tobytes())
+        return digest.hexdigest()[:16]
+
+    @cached_property
+    def _table(self) -> Floats:
+        offsets = np.stack([*self.offsets.values()])
+        return np.concatenate([np.zeros_like(offsets[:1]), offsets])
+
+    def _rows(self, vectors: Floats, cameras: Sequence[str | None]) -> np.ndarray:
+        """A picture with no camera is taken to be from the camera that it most looks like."""
+        places = {name: place for place, name in enumerate(self.offsets, start=1)}
+        rows = np.array([-1 if name is None else places.get(name, 0) for name in cameras])
+        fits = vectors[rows < 0] @ self._table.T - np.square(self._table).sum(axis=1) / 2
+        rows[rows < 0] = fits.argmax(axis=1)
+        return rows

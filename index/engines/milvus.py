@@ -1,15 +1,19 @@
 """Search in a Milvus collection, which servers share and which outlasts them.
 
-Cameras and tracks are stored as 63-bit digests, so a filter holds only numbers and no user's text.
+Cameras are stored as 63-bit digests, so a filter holds only numbers and no user's text.
 milvus-lite has no filter templates to bind them with.
+
+No search waits for the latest writes: see `index.engines.layered`.
 """
 
 import hashlib
 import json
 import logging
+import math
+import secrets
 import time
 from collections.abc import Iterable
-from itertools import islice, zip_longest
+from itertools import islice
 from typing import Any, Self
 
 import grpc
@@ -34,11 +38,11 @@ CHANNEL = {
 }
 MIN_BREADTH, MAX_BREADTH = 200, 32_768
 FEW_ROWS = 1000
-LOTS = 2**32
 BOOKMARK = -1  # the key of the row that holds it, so that it is lost if and when the data is
 CROPS = "key >= 0"
-STALE_SHARE = 0.001  # of the rows: so many may change before the count and sample are taken again
-NUMBERS = ("camera", "track", "time", "lot")
+COUNT_SECONDS = 60  # for which a count of all rows is kept
+SHOWN_SECONDS = 15  # A write that a read lacks after this long is lost; Milvus allows itself 5.
+NUMBERS = ("camera", "track", "time")
 
 logging.getLogger("pymilvus").setLevel(logging.CRITICAL)  # it logs a traceback for all it raises
 
@@ -52,22 +56,13 @@ class MilvusIndex:
         self._size, self._url, self._token, self._family = size, url, token, family
         self.collection = f"{family}_{name}"
         self._client: MilvusClient | None = None
-        self._position = 0
-        self._count, self._changed = 0, np.inf
-        self._samples: dict[int, Floats] = {}
-
-    def __len__(self) -> int:
-        if self._changed > STALE_SHARE * self._count:
-            self._count, self._changed, self._samples = self._count_of(CROPS), 0, {}
-        return self._count
+        self.shown: Bookmark | None = None
+        self._epoch = 0  # tells this collection from an earlier one of its name
+        self._unshown: list[tuple[float, Bookmark]] = []  # our own latest marks, with their times
+        self._total, self._counted_at = 0, -math.inf
 
     def named(self, family: str, name: str) -> Self:
         return type(self)(self._size, self._url, self._token, family, name)
-
-    def empty(self) -> Self:
-        other = self.named(self._family, str(time.time_ns()))
-        other.start(Bookmark(0, None))
-        return other
 
     def start(self, bookmark: Bookmark) -> None:
         schema = MilvusClient.create_schema().add_field("key", DataType.INT64, is_primary=True)
@@ -79,60 +74,49 @@ class MilvusIndex:
         if self._call("has_collection"):
             self._call("drop_collection")
         self._call(
-            "create_collection", schema=schema, index_params=indexes, consistency_level="Strong"
+            "create_collection", schema=schema, index_params=indexes, consistency_level="Bounded"
         )
-        self._changed = np.inf
+        self._epoch, self._unshown = secrets.randbits(62), []
         self.mark(bookmark)
 
-    def bookmark(self) -> Bookmark | None:
-        try:
-            rows = self._call("get", ids=[BOOKMARK], output_fields=["time", "track"])
-        except IndexDownError:
-            if not self._call("has_collection") or not self._call("list_indexes"):
-                return None
-            self._call("load_collection")  # as after a restart
-            rows = self._call("get", ids=[BOOKMARK], output_fields=["time", "track"])
-        if not rows:
+    def bookmark(self, wait: bool = False) -> Bookmark | None:
+        row = (not wait and self._bookmark_row("Bounded")) or self._bookmark_row("Strong")
+        if not row:
+            self.shown = None
             return None
-        position, filled = rows[0]["time"], rows[0]["track"]
-        self._changed += abs(position - self._position)  # by other servers too
-        self._position = position
-        return Bookmark(position, None if filled < 0 else filled)
+        self.shown = shown = Bookmark(row["time"], None if row["track"] < 0 else row["track"])
+        ahead = [(at, mark) for at, mark in self._unshown if _order(mark) > _order(shown)]
+        lost = ahead and ahead[0][0] < time.monotonic() - SHOWN_SECONDS
+        self._unshown = [] if lost or row["camera"] != self._epoch else ahead
+        self._epoch = row["camera"]
+        return self._unshown[-1][1] if self._unshown else shown
 
     def mark(self, bookmark: Bookmark) -> None:
         filled = -1 if bookmark.filled_to is None else bookmark.filled_to
-        numbers = {"camera": 0, "track": filled, "time": bookmark.position, "lot": 0}
+        numbers = {"camera": self._epoch, "track": filled, "time": bookmark.position}
         vector = np.eye(1, self._size, dtype=np.float32)[0]
         self._call("upsert", data=[{"key": BOOKMARK, "vector": vector} | numbers])
+        self._unshown.append((time.monotonic(), bookmark))
 
-    def drop_siblings(self) -> None:
+    def drop_siblings(self, kept: list[Any]) -> None:
+        spared = {self.collection, *(index.collection for index in kept)}
         for other in self._ask("list_collections"):
-            if other.startswith(f"{self._family}_") and other != self.collection:
+            if other.startswith(f"{self._family}_") and other not in spared:
                 self._ask("drop_collection", collection_name=other)
 
     def add(self, entries: Entries) -> None:
-        columns = entries.keys.tolist(), entries.cameras, entries.tracks, entries.times.tolist()
+        keys, tracks, times = (c.tolist() for c in (entries.keys, entries.tracks, entries.times))
+        vectors, cameras = entries.vectors.astype(np.float32), map(_number, entries.cameras)
         rows = [
-            {
-                "key": key,
-                "vector": vector,
-                "camera": _number(camera),
-                "track": ~key if track is None else _number(camera, track),
-                "time": moment,
-                "lot": key * 2654435761 % LOTS,
-            }
-            for (key, camera, track, moment), vector in zip(
-                zip_longest(*columns), entries.vectors.astype(np.float32), strict=True
-            )
+            dict(zip(("key", "vector", *NUMBERS), row, strict=True))
+            for row in zip(keys, vectors, cameras, tracks, times, strict=True)
         ]
         if rows:
             self._call("upsert", data=rows)
-            self._changed += len(rows)
 
     def remove(self, keys: Keys) -> None:
         if crops := keys[keys >= 0].tolist():
             self._call("delete", ids=crops)
-            self._changed += len(crops)
 
     def nearest(self, vector: Floats, count: int, where: Filter) -> Keys:
         return _keys(self._search(vector, count, _expression(where)))
@@ -154,26 +138,16 @@ class MilvusIndex:
                 break
         return _keys(hit for hits in islice(found.values(), count) for hit in hits[:LEADERS])
 
-    def groups(self, keys: Keys, by: Grouping) -> Keys:
-        rows = self._call("get", ids=keys.tolist(), output_fields=[by]) if len(keys) else []
-        known = {row["key"]: row[by] for row in rows}
-        return np.array([known.get(key, ~key) for key in keys.tolist()], np.int64)
-
-    def sample(self, count: int) -> Floats:
-        """The crops that drew the lowest lots."""
-        total = len(self)
-        if (sample := self._samples.get(count)) is None:
-            drawn: list[Any] = []
-            below = min(LOTS * count // max(total, 1) + 1, LOTS // 2)
-            while len(drawn) < min(count, total) and below < LOTS:
-                below *= 2
-                drawn = self._call(
-                    "query", filter=f"{CROPS} and lot < {below}", output_fields=["lot"]
-                )
-            keys = [row["key"] for row in sorted(drawn, key=lambda row: row["lot"])[:count]]
-            rows = self._call("get", ids=keys, output_fields=["vector"]) if keys else []
-            sample = self._samples[count] = self._vectors(sorted(rows, key=lambda row: row["key"]))
-        return sample
+    def _bookmark_row(self, consistency: str) -> Any:
+        asked = {"ids": [BOOKMARK], "output_fields": [*NUMBERS], "consistency_level": consistency}
+        try:
+            rows = self._call("get", **asked)
+        except IndexDownError:
+            if not self._call("has_collection") or not self._call("list_indexes"):
+                return None
+            self._call("load_collection")  # as after a restart
+            rows = self._call("get", **asked)
+        return rows[0] if rows else None
 
     def _search(self, vector: Floats, count: int, expression: str, *fields: str) -> list[Any]:
         """A graph index sees only so many rows, and a filter thins those out.
@@ -187,7 +161,9 @@ class MilvusIndex:
                 rows = self._call("query", filter=expression, output_fields=wanted)
                 best = np.argsort(-self._vectors(rows) @ vector)[:count]
                 return [rows[place] for place in best.tolist()]
-            breadth = min(breadth * max(len(self), passing) // passing, MAX_BREADTH)
+            if time.monotonic() > self._counted_at + COUNT_SECONDS:
+                self._total, self._counted_at = self._count_of(CROPS), time.monotonic()
+            breadth = min(breadth * max(self._total, passing) // passing, MAX_BREADTH)
         (hits,) = self._call(
             "search",
             data=[vector.astype(np.float32)],
@@ -230,11 +206,17 @@ def _expression(where: Filter) -> str:
         parts.append(f"time >= {where.since:d}")
     if where.until is not None:
         parts.append(f"time <= {where.until:d}")
+    if where.excluded_keys:
+        parts.append(f"key not in {[int(key) for key in where.excluded_keys]}")
     return " and ".join(parts)
 
 
-def _number(*names: str | None) -> int:
-    return int.from_bytes(hashlib.sha256(json.dumps(names).encode()).digest()[:8]) >> 1
+def _order(mark: Bookmark) -> tuple[float, int]:
+    return math.inf if mark.filled_to is None else mark.filled_to, mark.position
+
+
+def _number(name: str | None) -> int:
+    return int.from_bytes(hashlib.sha256(json.dumps(name).encode()).digest()[:8]) >> 1
 
 
 def _keys(hits: Iterable[Any]) -> Keys:

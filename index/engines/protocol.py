@@ -8,7 +8,7 @@ import numpy as np
 
 from index.descriptors import Floats, Keys
 
-Grouping = Literal["track", "camera"]  # a crop with no track is a track of its own
+Grouping = Literal["track", "camera"]
 LEADERS = 4  # of a group: its stripes may put another of them first
 ROUND_ROWS = 1000  # searched for at once, until enough groups are found
 
@@ -23,6 +23,7 @@ class Filter:
     excluded_cameras: frozenset[str] = frozenset()
     since: int | None = None  # microseconds since 1970; both ends count
     until: int | None = None
+    excluded_keys: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Entries:
     vectors: Floats  # (N, D)
     cameras: Sequence[str | None]
     times: Keys  # (N,) microseconds since 1970
-    tracks: Sequence[str | None] = ()  # each is one camera's; empty if no crop has one
+    tracks: Keys  # (N,) the keys of their tracks
 
     def __post_init__(self) -> None:
         if not np.isfinite(self.vectors).all():
@@ -42,11 +43,6 @@ class Index(Protocol):
     """Safe to call from several threads."""
 
     engine: str
-
-    def __len__(self) -> int: ...
-
-    def empty(self) -> Self:
-        """Another index of the same kind."""
 
     def add(self, entries: Entries) -> None: ...
 
@@ -65,11 +61,15 @@ class Index(Protocol):
     def leaders(self, vector: Floats, count: int, where: Filter, by: Grouping) -> Keys:
         """The few nearest keys of each of the `count` nearest groups."""
 
-    def groups(self, keys: Keys, by: Grouping) -> Keys:
-        """A number for each key's group."""
 
-    def sample(self, count: int) -> Floats:
-        """Up to `count` vectors from all over the index: the same ones, until it changes."""
+@runtime_checkable
+class LocalIndex(Index, Protocol):
+    """Lives in this process."""
+
+    def __len__(self) -> int: ...
+
+    def empty(self) -> Self:
+        """Another index of the same kind."""
 
 
 class Bookmark(NamedTuple):
@@ -81,7 +81,12 @@ class Bookmark(NamedTuple):
 
 @runtime_checkable
 class SharedIndex(Index, Protocol):
-    """Lives in a server of its own. Adding a key again replaces it."""
+    """Lives in a server of its own, where a search may not show the last moment's writes.
+
+    Adding a key again replaces it.
+    """
+
+    shown: Bookmark | None  # Searches show all up to here, as of the last call of `bookmark`.
 
     def named(self, family: str, name: str) -> Self:
         """Another index on the same server."""
@@ -89,10 +94,10 @@ class SharedIndex(Index, Protocol):
     def start(self, bookmark: Bookmark) -> None:
         """Make it anew, with no crops."""
 
-    def bookmark(self) -> Bookmark | None:
-        """None if it has to be started."""
+    def bookmark(self, wait: bool = False) -> Bookmark | None:
+        """None if it has to be started. Unless it waits, it may miss others' latest marks."""
 
     def mark(self, bookmark: Bookmark) -> None: ...
 
-    def drop_siblings(self) -> None:
-        """The others of its family."""
+    def drop_siblings(self, kept: "list[SharedIndex]") -> None:
+        """Drop the other indexes of its family, but for those that are kept."""

@@ -1,7 +1,5 @@
 """What FAISS doesn't keep of each row: key, camera, track, time, and whether it is deleted."""
 
-import sys
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -44,11 +42,7 @@ class Rows:
     def append(self, entries: Entries) -> None:
         start, end = self._count, self._count + len(entries.keys)
         cameras = [self._cameras.setdefault(c, len(self._cameras)) for c in entries.cameras]
-        tracks = [  # no hash is negative, and two tracks in a billion billion share one
-            ~key if track is None else hash((camera, track)) & sys.maxsize
-            for key, camera, track in zip_longest(entries.keys.tolist(), cameras, entries.tracks)
-        ]
-        new = dict(zip(COLUMNS, (entries.keys, entries.times, cameras, tracks, True), strict=True))
+        new = dict(zip(COLUMNS, (entries.keys, entries.times, cameras, entries.tracks, True), strict=True))
         for name, values in new.items():
             if end > len(self._buffers[name]):
                 self._buffers[name] = np.resize(self._column(name), end + end // 2)
@@ -85,6 +79,8 @@ class Rows:
             mask &= self._column("time") >= where.since
         if where.until is not None:
             mask &= self._column("time") <= where.until
+        if where.excluded_keys:
+            mask &= ~np.isin(self.keys, list(where.excluded_keys))
         return mask
 
     def _seen_by(self, cameras: frozenset[str]) -> Mask:

@@ -24,7 +24,6 @@ class SegmentedIndex(ABC):
         self._size, self._segment_rows = size, segment_rows
         self._segments: list[faiss.Index] = []  # all full, but for the last
         self._rows = Rows()
-        self._samples: dict[int, Floats] = {}
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
@@ -34,12 +33,10 @@ class SegmentedIndex(ABC):
         with self._held():
             self._append(entries.vectors)
             self._rows.append(entries)
-            self._samples.clear()
 
     def remove(self, keys: Keys) -> None:
         with self._held():
             self._rows.bury(keys)
-            self._samples.clear()
             if self._rows.mostly_buried():
                 self._compact()
 
@@ -65,18 +62,6 @@ class SegmentedIndex(ABC):
                     unseen &= ~np.isin(groups, np.unique(groups[rows]))
             chosen = [row for rows in islice(found.values(), count) for row in rows[:LEADERS]]
             return self._rows.keys[np.array(chosen, np.int64)]
-
-    def groups(self, keys: Keys, by: Grouping) -> Keys:
-        with self._held():
-            rows = np.flatnonzero(np.isin(self._rows.keys, keys))
-            known = dict(zip(self._rows.keys[rows], self._rows.groups(by)[rows], strict=True))
-        return np.array([known.get(key, ~key) for key in keys], np.int64)
-
-    def sample(self, count: int) -> Floats:
-        with self._held():
-            if count not in self._samples:
-                self._samples[count] = self._vectors(self._rows.spread(count))
-            return self._samples[count]
 
     @abstractmethod
     def _new_segment(self) -> faiss.Index: ...

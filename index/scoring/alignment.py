@@ -14,7 +14,8 @@ def aligned_scores(query: Descriptors, gallery: Descriptors, stripe_share: float
     scores = gallery.vectors @ query.vectors[0]
     if stripe_share:
         stripes = stripe_similarities(query.stripes[0], gallery.stripes)
-        scores = (1 - stripe_share) * scores + stripe_share * stripes
+        shown = scores != 0  # a picture that shows nobody has a zero vector, and matches nothing
+        scores = (1 - stripe_share) * scores + stripe_share * stripes * shown
     return np.asarray(scores.clip(-1, 1), np.float32)
 
 

@@ -1,8 +1,8 @@
 """From a query's descriptor to ranked keys. `/query` and `passerby evaluate` both come here."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,13 +10,44 @@ from index.descriptors import Descriptors, Floats, Keys, Mask
 from index.engines.protocol import Filter, Grouping, Index
 from index.scoring import reranking
 from index.scoring.alignment import aligned_scores
-from index.scoring.verdict import BACKGROUND, REACH, Calibration
+from index.scoring.verdict import Judge, Verdict, Verdicts
 
 SPARE = 40  # crops past `top_k` that their stripes may yet lift into it
 SPARE_GROUPS = 10
 MAX_TOP_K = 1000
 
-Fetch = Callable[[Keys], tuple[Keys, Descriptors]]  # leaves out keys deleted meanwhile
+
+@dataclass(frozen=True)
+class Candidates:
+    """Stored crops, with what ranking needs to know of each."""
+
+    keys: Keys
+    described: Descriptors
+    cameras: Sequence[str | None]
+    times: Keys
+    tracks: Keys
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __getitem__(self, rows: Keys) -> Self:
+        cameras = [self.cameras[row] for row in rows.tolist()]
+        return type(self)(
+            self.keys[rows], self.described[rows], cameras, self.times[rows], self.tracks[rows]
+        )
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Which matches a search returns."""
+
+    top_k: int = 10
+    where: Filter = Filter()
+    rerank: bool = False
+    group_by: Grouping | None = None
+    least: Verdict = Verdict.unlikely
+    keep: Callable[[Candidates], Mask] | None = None  # a test that the index can't make
+    bonus: Callable[[Candidates], Floats] | None = None  # added to the scores, not to the verdicts
 
 
 class Shortlist(NamedTuple):
@@ -30,65 +61,62 @@ class Shortlist(NamedTuple):
 class Ranking:
     keys: Keys  # best first
     scores: Floats  # 1 for the same picture, about 0 for a stranger
-    verdicts: Mask | None  # None without a calibration
+    verdicts: Verdicts | None  # None where the judge isn't ready
 
 
 @dataclass(frozen=True)
 class Searcher:
     index: Index
-    fetch: Fetch
+    fetch: Callable[[Keys], Candidates]  # leaves out keys that were deleted meanwhile
     stripe_share: float
-    calibration: Calibration | None = None
+    judge: Callable[[], Judge] | None = None
 
-    def search(
-        self,
-        query: Descriptors,
-        top_k: int,
-        where: Filter,
-        rerank: bool,
-        group_by: Grouping | None = None,
-    ) -> Ranking:
+    def search(self, query: Descriptors, wanted: Wanted) -> Ranking:
         """`query` holds one or more pictures of one person."""
         query = query.combined()
-        (vector,) = query.vectors
-        choose = self._by_shared_neighbours if rerank else self._by_cosine
-        chosen, nearest, support, least = choose(vector, top_k + SPARE, where)
-        if group_by:
-            leaders = self.index.leaders(vector, top_k + SPARE_GROUPS, where, group_by)
-            chosen = np.union1d(chosen, leaders)
-        keys, shortlist = self.fetch(chosen)
-        aligned = aligned_scores(query, shortlist, self.stripe_share)
-        shares = np.array([support.get(key, least) for key in keys.tolist()], np.float32)
-        scores = np.minimum(aligned, shares * aligned)
-        best = self._fold(np.lexsort((keys, -scores)), keys, group_by)[:top_k]
-        unfiltered = shortlist[np.isin(keys, nearest)] if where == Filter() else None
-        verdicts = self._judge(query, shortlist[best], aligned[best], unfiltered)
-        return Ranking(keys[best], scores[best], verdicts)
+        shortlist = self._shortlist(query.vectors[0], wanted)
+        crops = self.fetch(shortlist.keys)
+        scores = self._scores(query, crops, shortlist, wanted)
+        order = np.lexsort((crops.keys, -scores))
+        if wanted.keep:
+            order = order[wanted.keep(crops)[order]]
+        if not wanted.least:  # then only those that are returned need a verdict
+            order = _first_of_groups(order, crops, wanted.group_by)[: wanted.top_k]
+        unfiltered = crops.described.vectors[np.isin(crops.keys, shortlist.nearest)]
+        verdicts = self._verdicts(
+            query, crops.described.vectors[order], unfiltered if wanted.where == Filter() else None
+        )
+        if wanted.least and verdicts is not None:
+            by_row = np.zeros(len(crops), np.int8)
+            by_row[order] = verdicts
+            order = order[verdicts >= wanted.least]
+            order = _first_of_groups(order, crops, wanted.group_by)[: wanted.top_k]
+            verdicts = by_row[order]
+        return Ranking(crops.keys[order], scores[order], verdicts)
 
-    def compare(self, a: Descriptors, b: Descriptors) -> tuple[float, bool | None]:
+    def compare(self, a: Descriptors, b: Descriptors) -> tuple[float, Verdict | None]:
         """The score and verdict of one pair, the same either way round."""
-        score = (
-            aligned_scores(a, b, self.stripe_share) + aligned_scores(b, a, self.stripe_share)
-        ) / 2
-        if self.calibration is None:
-            return score.item(), None
-        nobody = b.vectors[:0]
-        doubt = self.calibration.doubts(a.vectors[0], b.vectors, score, nobody, 1)
-        return score.item(), doubt.item() < 1
+        (there, verdicts), (back, _) = self.screen(a, b), self.screen(b, a)
+        return (there + back).item() / 2, None if verdicts is None else Verdict(verdicts.item())
 
-    def screen(self, query: Descriptors, crops: Descriptors) -> tuple[Floats, Mask | None]:
-        """The scores of some crops, and which would be a sure match in a search of the gallery."""
-        scores = aligned_scores(query, crops, self.stripe_share)
-        if self.calibration is None:
-            return scores, None
-        gallery = self.index.sample(BACKGROUND), len(self.index)
-        return scores, self.calibration.doubts(
-            query.vectors[0], crops.vectors, scores, *gallery
-        ) < 1
+    def screen(self, query: Descriptors, crops: Descriptors) -> tuple[Floats, Verdicts | None]:
+        """The scores and verdicts of some crops, with no help from other sightings."""
+        scores, judge = aligned_scores(query, crops, self.stripe_share), self._ready_judge()
+        return scores, judge.verdicts(query.vectors[0], crops.vectors) if judge else None
 
-    def _by_cosine(self, vector: Floats, count: int, where: Filter) -> Shortlist:
-        keys = self.index.nearest(vector, count, where)
-        return Shortlist(keys, keys[:SPARE], {}, 1)
+    def _shortlist(self, vector: Floats, wanted: Wanted) -> Shortlist:
+        deep = wanted.keep or wanted.bonus  # either may lift a crop from far down
+        count = max(wanted.top_k, reranking.GRAPH_SIZE * bool(deep)) + SPARE
+        if wanted.rerank:
+            shortlist = self._by_shared_neighbours(vector, count, wanted.where)
+        else:
+            keys = self.index.nearest(vector, count, wanted.where)
+            shortlist = Shortlist(keys, keys[:SPARE], {}, 1)
+        if wanted.group_by:
+            groups = wanted.top_k + SPARE_GROUPS
+            leaders = self.index.leaders(vector, groups, wanted.where, wanted.group_by)
+            return shortlist._replace(keys=np.union1d(shortlist.keys, leaders))
+        return shortlist
 
     def _by_shared_neighbours(self, vector: Floats, count: int, where: Filter) -> Shortlist:
         keys, vectors = self.index.neighbourhood(vector, max(count, reranking.GRAPH_SIZE), where)
@@ -97,39 +125,42 @@ class Searcher:
         support = dict(zip(keys.tolist(), shares, strict=True))
         return Shortlist(np.union1d(keys[best], keys[:SPARE]), keys[:SPARE], support, least)
 
-    def _fold(self, order: Keys, keys: Keys, group_by: Grouping | None) -> Keys:
-        """Each group's first, in the same order."""
-        if not group_by:
-            return order
-        _, firsts = np.unique(self.index.groups(keys[order], group_by), return_index=True)
-        return order[np.sort(firsts)]
+    def _scores(
+        self, query: Descriptors, crops: Candidates, shortlist: Shortlist, wanted: Wanted
+    ) -> Floats:
+        aligned = aligned_scores(query, crops.described, self.stripe_share)
+        shares = [shortlist.support.get(key, shortlist.least) for key in crops.keys.tolist()]
+        scores = np.minimum(aligned, np.array(shares, np.float32) * aligned)
+        return scores + wanted.bonus(crops) if wanted.bonus else scores
 
-    def _judge(
-        self,
-        query: Descriptors,
-        crops: Descriptors,
-        scores: Floats,
-        nearest: Descriptors | None,
-    ) -> Mask | None:
+    def _verdicts(
+        self, query: Descriptors, crops: Floats, nearest: Floats | None
+    ) -> Verdicts | None:
         """Against the whole gallery, so that neither filters nor re-ranking change a verdict.
 
-        A crop that just fails is judged again, with the query's sure matches as further pictures
-        of the person. Those are among the gallery's `nearest` crops, if the search has them.
+        A `possible` crop is judged again, with the query's sure matches as further pictures of the
+        person. Those are among the gallery's `nearest` vectors, if the search has them.
         """
-        if (calibration := self.calibration) is None:
+        if not (judge := self._ready_judge()):
             return None
-        gallery = self.index.sample(BACKGROUND), len(self.index)
-
-        def doubts(person: Descriptors, others: Descriptors) -> Floats:
-            aligned = aligned_scores(person, others, self.stripe_share)
-            return calibration.doubts(person.vectors[0], others.vectors, aligned, *gallery)
-
-        first = calibration.doubts(query.vectors[0], crops.vectors, scores, *gallery)
-        verdicts, close = first < 1, (first >= 1) & (first < REACH)
-        if close.any():
+        (vector,) = query.vectors
+        verdicts = judge.verdicts(vector, crops)
+        if (possible := verdicts == Verdict.possible).any():
             if nearest is None:
-                _, nearest = self.fetch(self.index.nearest(query.vectors[0], SPARE, Filter()))
-            if len(sure := nearest[doubts(query, nearest) < 1]):
-                person = Descriptors.concatenate([query, sure]).combined()
-                verdicts[close] = doubts(person, crops[close]) < 1
+                nearest = self.fetch(self.index.nearest(vector, SPARE, Filter())).described.vectors
+            if len(sure := nearest[judge.verdicts(vector, nearest) == Verdict.sure]):
+                person = replace(query, vectors=np.vstack([vector, sure])).combined()
+                again = judge.verdicts(person.vectors[0], crops[possible])
+                verdicts[possible] = again.clip(min=Verdict.possible)
         return verdicts
+
+    def _ready_judge(self) -> Judge | None:
+        judge = self.judge() if self.judge else None
+        return judge if judge and judge.ready else None
+
+
+def _first_of_groups(order: Keys, crops: Candidates, group_by: Grouping | None) -> Keys:
+    if not group_by:
+        return order
+    groups = crops.tracks if group_by == "track" else np.array([c or "" for c in crops.cameras])
+    return order[np.sort(np.unique(groups[order], return_index=True)[1])]

@@ -2,11 +2,15 @@
 
 import hashlib
 
+from PIL import Image
+
 from model.datasets.samples import Sample, by_person
+from model.runtime.pictures import read_crop
 
 MIN_HELD_OUT = 5  # with fewer people, a validation figure is noise
 MAX_HELD_OUT = 100
 FINGERPRINTS_EACH = 3
+FINGERPRINT_LENGTH = 12
 
 
 def hold_out(samples: list[Sample], share: float) -> tuple[list[Sample], list[Sample]]:
@@ -23,19 +27,30 @@ def digest_of(samples: list[Sample]) -> str:
 
 
 def fingerprints_of(training: list[Sample]) -> list[str]:
-    """Short digests of a few files of each person, which outlast renaming and tidying."""
-    chosen = (spread(crops, FINGERPRINTS_EACH) for crops in by_person(training).values())
-    return sorted(_fingerprint(sample) for crops in chosen for sample in crops)
+    """Short digests of a few crops of each person, which outlast renaming and tidying.
+
+    Each crop has one of its file, and one of its pixels, by which a gallery knows it.
+    """
+    found = []
+    for crops in by_person(training).values():
+        for sample in spread(crops, FINGERPRINTS_EACH):
+            found.append(fingerprint(sample.path.read_bytes()))
+            found.append(pixel_digest(read_crop(sample.path)).hex()[:FINGERPRINT_LENGTH])
+    return sorted(found)
 
 
 def trained_people(samples: list[Sample], fingerprints: list[str]) -> set[str]:
     known = set(fingerprints)
-    return {sample.person for sample in samples if known and _fingerprint(sample) in known}
+    return {s.person for s in samples if known and fingerprint(s.path.read_bytes()) in known}
 
 
 def spread(samples: list[Sample], most: int) -> list[Sample]:
     return samples[:: -(-len(samples) // most)]
 
 
-def _fingerprint(sample: Sample) -> str:
-    return hashlib.sha256(sample.path.read_bytes()).hexdigest()[:12]
+def fingerprint(file: bytes) -> str:
+    return hashlib.sha256(file).hexdigest()[:FINGERPRINT_LENGTH]
+
+
+def pixel_digest(crop: Image.Image) -> bytes:
+    return hashlib.sha256(b"%d %d " % crop.size + crop.tobytes()).digest()

@@ -1,6 +1,8 @@
 """The model file: one ONNX graph that carries its own manifest."""
 
 import json
+import os
+import secrets
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from model.runtime.resizing import ResizeFilter
 
 FORMAT = 1
 BUNDLED = Path(__file__).parents[1] / "weights" / "passerby-dinov2-small.onnx"
+BUNDLED_MODELS = {"bundled": BUNDLED}  # by the name that `--model` takes
 MANIFEST_KEY = "passerby"
 INPUT = "pixels"
 OUTPUTS = ("vectors", "stripes", "regions")
@@ -54,14 +57,17 @@ class ModelFile:
 
 
 def chosen_model(choice: Path | None) -> Path:
-    """What a user's `--model` means: the word `bundled` and no choice are both the bundled file."""
-    return BUNDLED if choice is None or choice == Path("bundled") else choice
+    """What a user's `--model` means: a bundled model's name, or else a file."""
+    return BUNDLED if choice is None else BUNDLED_MODELS.get(str(choice), choice)
 
 
 def write_whole(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(data)
+    partial = path.with_suffix(f".{secrets.token_hex(4)}.partial")  # replicas may share a folder
+    with partial.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
     partial.replace(path)
 
 

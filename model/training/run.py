@@ -30,7 +30,7 @@ from model.training.sampler import Sampler
 from model.training.schedule import make_optimizer, rate_factor
 from model.training.shards import Shards
 from model.training.splicing import splice
-from model.training.start import blend, is_trained, starting_network
+from model.training.start import blend, inherited_fingerprints, is_trained, starting_network
 from model.training.validation import extract, settle_batch_norm, validate
 
 MIN_SAVE_INTERVAL = 10  # seconds
@@ -72,7 +72,7 @@ class Run:
         self.set_chances = weights / weights.sum()
         splits = Splits.of(sets, recipe.validation, sites or {})
         training = splits.joined()
-        self.history = History(splits.facts, fingerprints_of(training), budget_seconds)
+        self.history = History(splits.facts, [], budget_seconds)
 
         torch.manual_seed(recipe.seed)
         resuming = (folder / FILE_NAME).exists()
@@ -84,6 +84,9 @@ class Run:
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == torch.float16)
         if resuming:
             self._resume(load_checkpoint(folder))
+        else:
+            known = {*fingerprints_of(training), *inherited_fingerprints(recipe.start)}
+            self.history.fingerprints = sorted(known)
         folder.mkdir(parents=True, exist_ok=True)
 
         size = recipe.network.height, recipe.network.width

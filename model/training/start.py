@@ -16,7 +16,7 @@ def load_start(network: ThreeBranchNetwork, start: str) -> None:
     if start == "random":
         return
     path = _download(network.backbone.repository) if start == "backbone" else Path(start)
-    if start != "bundled" and not path.exists():
+    if start not in ("bundled", "fast") and not path.exists():
         raise ModelError(
             f"nothing to start from at {start}: give a run's folder, a file, bundled, "
             "backbone or random"
@@ -26,7 +26,7 @@ def load_start(network: ThreeBranchNetwork, start: str) -> None:
             from safetensors.torch import load_file
 
             network.backbone.load_published(load_file(path))
-        elif start == "bundled" or path.suffix == ".onnx":
+        elif _is_model_file(start):
             weights = _exported_weights(path)
             network.load_state_dict({name: weights[name] for name in network.weights()})
         else:
@@ -36,6 +36,21 @@ def load_start(network: ThreeBranchNetwork, start: str) -> None:
         raise ModelError(
             f"the weights in {start} don't fit the recipe's network: {reason}"
         ) from None
+
+
+def inherited_fingerprints(start: str) -> list[str]:
+    """Those of the people whom a start was trained on, as its successor knows them too."""
+    if not is_trained(start):
+        return []
+    if not _is_model_file(start):
+        return load_checkpoint(Path(start)).history.fingerprints
+    from model.runtime.model_file import chosen_model, read_model_file
+
+    return read_model_file(chosen_model(Path(start))).manifest.fingerprints
+
+
+def _is_model_file(start: str) -> bool:
+    return start in ("bundled", "fast") or Path(start).suffix == ".onnx"
 
 
 def is_trained(start: str) -> bool:

@@ -2,21 +2,32 @@
 
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
+from sqlalchemy.exc import SQLAlchemyError
 
-from index.engines.protocol import IndexDownError
 from service.api.backend import Backend
 from service.api.envelope import Envelope
 from service.api.guards import DOCS_ASSETS, WEB, BodyGuard, KeyGuard
 from service.api.problems import handle_errors
 from service.api.replies import VERSION
-from service.api.routes import admin, ingest, public, search, standing
-from service.gallery.gallery import Gallery
+from service.api.routes import adaptation, administration, alerts, gallery, public, search
 from service.operations import metrics
-from service.store.audit import Trail
-from service.store.keyring import Keyring
+
+ROUTERS = (
+    search.router,
+    gallery.adding,
+    gallery.reading,
+    gallery.correcting,
+    alerts.router,
+    alerts.webhooks,
+    adaptation.router,
+    administration.router,
+    administration.status,
+    administration.monitoring,
+    public.router,
+)
 
 
-def create_app(gallery: Gallery, keyring: Keyring, trail: Trail) -> FastAPI:
+def create_app(backend: Backend) -> FastAPI:
     app = FastAPI(
         title="Passerby",
         summary="Person re-identification for camera networks.",
@@ -25,22 +36,21 @@ def create_app(gallery: Gallery, keyring: Keyring, trail: Trail) -> FastAPI:
         docs_url=None,  # FastAPI's own pages need inline scripts and a CDN
         redoc_url=None,
     )
-    app.state.backend = Backend(gallery, keyring, trail)
-    metrics.GALLERY_CROPS.set_function(lambda: _searchable(gallery))
-    routers = [search.router, ingest.router, standing.queries, standing.webhooks, admin.router]
-    for router in (*routers, admin.monitoring, public.router):
+    app.state.backend = backend
+    metrics.GALLERY_CROPS.set_function(lambda: _stored(backend))
+    for router in ROUTERS:
         app.include_router(router)
     app.mount(WEB, StaticFiles(directory=public.PAGES))
     app.mount(DOCS_ASSETS, StaticFiles(packages=[("fastapi_offline", "static")]))
     handle_errors(app)
     app.add_middleware(BodyGuard)
-    app.add_middleware(KeyGuard, keyring=keyring)
+    app.add_middleware(KeyGuard, keyring=backend.keyring)
     app.add_middleware(Envelope)  # added last, so it runs first
     return app
 
 
-def _searchable(gallery: Gallery) -> int:
+def _stored(backend: Backend) -> float:
     try:
-        return len(gallery.finder)
-    except IndexDownError:
-        return 0
+        return backend.cameras.total()
+    except SQLAlchemyError:
+        return float("nan")

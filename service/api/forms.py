@@ -1,4 +1,9 @@
-"""Reading a request's fields, from its URL and its form, into a pydantic model."""
+"""Reading a request's fields, from its URL and its form, into a pydantic model.
+
+FastAPI's own form binding would break four promises. It reads the body before a key's role is
+checked, writes uploads of over 1 MB to disk, drops a last part that is cut off without a word, and
+refuses a field of over 1 MB, as `items` may be.
+"""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -8,15 +13,17 @@ from typing import Annotated, Any, BinaryIO, TypeVar, get_origin
 from fastapi import Request
 from pydantic import PlainValidator, WithJsonSchema
 from starlette.datastructures import FormData, UploadFile
+from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from service.domain import limits
-from service.domain.errors import RefusalError
+from service.domain.errors import RefusalError, TooLargeError
 from service.domain.fields import Fields
 
 MULTIPART = "multipart/form-data"
 URL_ENCODED = "application/x-www-form-urlencoded"
-FIELD_BYTES = 16 * limits.MIB  # `items`, with the most metadata for the most images
+LIST_BYTES = 16 * limits.MIB  # enough for `items`, with the most metadata for the most images
+LISTS = ("items",)  # the fields that may be that long
 
 Form = TypeVar("Form", bound=Fields)
 
@@ -55,8 +62,7 @@ async def read_form(request: Request, kind: type[Form]) -> AsyncIterator[Form]:
 
 
 def too_many_images(limit: int) -> RefusalError:
-    detail = f"image: too many; the limit is {limit} in one request"
-    return RefusalError(detail, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+    return TooLargeError(f"image: too many; the limit is {limit} in one request")
 
 
 def documented_form(kind: type[Fields]) -> dict[str, Any]:
@@ -92,41 +98,46 @@ async def _parse(request: Request) -> FormData:
     if content_type.startswith(URL_ENCODED):
         return await request.form(max_fields=limits.FIELDS)
     if not content_type.startswith(MULTIPART):
-        raise RefusalError(f"Content-Type: send {MULTIPART}", HTTPStatus.UNSUPPORTED_MEDIA_TYPE)
+        raise HTTPException(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, f"Content-Type: send {MULTIPART}")
     parser = _WholeBodyParser(
         request.headers,
         request.stream(),
         max_files=limits.IMAGES + 1,
         max_fields=limits.FIELDS,
-        max_part_size=FIELD_BYTES,
+        max_part_size=LIST_BYTES,
     )
     try:
         form = await parser.parse()
     except MultiPartException as error:
         if error.message.startswith("Too many files"):
             raise too_many_images(limits.IMAGES) from None
-        raise RefusalError(error.message, HTTPStatus.BAD_REQUEST) from None
+        raise HTTPException(HTTPStatus.BAD_REQUEST, error.message) from None
     if not parser.ended:
         await form.close()
-        raise RefusalError("the body ends before its last boundary", HTTPStatus.BAD_REQUEST)
+        raise HTTPException(HTTPStatus.BAD_REQUEST, "the body ends before its last boundary")
     return form
 
 
 async def _text_of(name: str, upload: Any) -> str:
     """Some clients send every part as a file, and `-F items=@items.json` does."""
-    if upload.size > FIELD_BYTES:
-        detail = f"{name}: over the limit of {FIELD_BYTES // limits.MIB} MiB"
-        raise RefusalError(detail, HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+    _check_length(name, upload.size)
     try:
         return str(await upload.read(), "utf-8-sig")
     except UnicodeDecodeError:
         raise RefusalError(f"{name}: not UTF-8 text") from None
 
 
+def _check_length(name: str, length: int) -> None:
+    """Before anything parses the text."""
+    if length > (limit := LIST_BYTES if name in LISTS else limits.FIELD_BYTES):
+        raise TooLargeError(f"{name[:64]}: larger than the limit of {limit // 1024:,} KiB for a field")
+
+
 def _validate(kind: type[Form], pairs: list[tuple[str, Any]]) -> Form:
     values: dict[str, Any] = {}
     for name, value in pairs:
         field = kind.model_fields.get(name)
+        _check_length(name, len(value) if isinstance(value, str) else 0)
         if value == "" and kind.blank_is_absent:  # as a browser sends a field left blank
             continue
         if field and get_origin(field.annotation) is list:

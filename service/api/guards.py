@@ -5,13 +5,14 @@ from http import HTTPStatus
 
 from fastapi.security import HTTPBearer
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from service.api.problems import problem
 from service.domain import limits
 from service.domain.access import Caller, Role
-from service.domain.errors import BusyError, RefusalError, WrongRoleError
+from service.domain.errors import BusyError, TooLargeError, WrongRoleError
 from service.operations.logs import request_id
 from service.store.keyring import Keyring
 
@@ -98,12 +99,9 @@ async def _in_time(receive: Receive) -> Message:
             return await receive()
     except TimeoutError:
         detail = f"nothing of the body came for {limits.SILENCE_SECONDS} seconds"
-        raise RefusalError(detail, HTTPStatus.REQUEST_TIMEOUT) from None
+        raise HTTPException(HTTPStatus.REQUEST_TIMEOUT, detail) from None
 
 
 def _check_size(size: int) -> None:
     if size > limits.BODY_BYTES:
-        raise RefusalError(
-            f"the body is over the limit of {limits.BODY_BYTES // limits.MIB} MiB",
-            HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-        )
+        raise TooLargeError(f"the body is over the limit of {limits.BODY_BYTES // limits.MIB} MiB")

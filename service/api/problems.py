@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from index.engines.protocol import IndexDownError
+from service.domain import errors
 from service.domain.errors import BusyError, RefusalError
 from service.store.database import cause_of
 
@@ -23,6 +24,14 @@ MEDIA_TYPE = "application/problem+json"
 HEADERS: dict[int, dict[str, str]] = {
     HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
     HTTPStatus.SERVICE_UNAVAILABLE: {"Retry-After": "1"},
+}
+STATUSES = {
+    errors.WrongRoleError: HTTPStatus.FORBIDDEN,
+    errors.AbsentError: HTTPStatus.NOT_FOUND,
+    errors.ConflictError: HTTPStatus.CONFLICT,
+    errors.TooLargeError: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    errors.UnavailableError: HTTPStatus.SERVICE_UNAVAILABLE,
+    errors.RefusalError: HTTPStatus.UNPROCESSABLE_ENTITY,
 }
 
 
@@ -47,13 +56,18 @@ def problem(
     return JSONResponse(body | extensions, status, headers or HEADERS.get(status), MEDIA_TYPE)
 
 
+def status_of(refusal: RefusalError) -> HTTPStatus:
+    return next(status for kind, status in STATUSES.items() if isinstance(refusal, kind))
+
+
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(RefusalError)
     async def refused(_: Request, error: RefusalError) -> JSONResponse:
-        return problem(error.status, str(error), None, **error.extensions)
+        role = {"role": error.role} if isinstance(error, errors.WrongRoleError) else {}
+        return problem(status_of(error), str(error), None, **role)
 
     @app.exception_handler(HTTPException)
-    async def not_routed(_: Request, error: HTTPException) -> JSONResponse:
+    async def malformed(_: Request, error: HTTPException) -> JSONResponse:
         return problem(error.status_code, error.detail, error.headers)
 
     @app.exception_handler(ClientDisconnect)

@@ -5,18 +5,25 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
+from service.api.backend import Backend
 from service.domain.access import Caller, Role
-from service.domain.crops import Match, Outcome, Record
+from service.domain.alerts import Alert, Named, StandingQuery
+from service.domain.audit import Entry
+from service.domain.crops import Outcome, Record
 from service.domain.keys import Key
-from service.gallery.gallery import Gallery
-from service.search.reembedding import Progress
-from service.store.audit import Entry
+from service.domain.matches import Match
+from service.search.served import Progress
 from service.store.outbox import Deliveries
-from service.store.standing import StandingQuery
 from service.store.webhooks import Webhook
 
 VERSION = version("passerby")
 BULKY = ("fingerprints", "ranges")  # parts of a manifest that are of no use to a client
+PICTURE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}, "image/png": {}}}}
+
+
+def if_any(description: str) -> Any:
+    """A field that a reply has only when there is something to say."""
+    return Field(None, exclude_if=lambda value: value in (None, []), description=description)
 
 
 class Added(BaseModel):
@@ -24,8 +31,10 @@ class Added(BaseModel):
 
 
 class Page(BaseModel):
-    items: list[Record] = Field(description="In the order they were added.")
+    items: list[Record]
     next_cursor: str | None = Field(description="Null on the last page.")
+    total: int | None = if_any("With `count`, how many crops pass the filters.")
+    as_of: int | None = if_any("Give it to a later call to leave out crops that come after now.")
 
 
 class AuditPage(BaseModel):
@@ -39,10 +48,28 @@ class Keys(BaseModel):
 
 class Standing(StandingQuery):
     events: Deliveries
+    old_matches: int = Field(description="Matches in old footage, which raised no alert.")
 
 
 class StandingList(BaseModel):
     items: list[Standing]
+    false_alerts: dict[str, float] | None = Field(
+        description="By verdict, those to expect of one standing query for 10,000 passers-by."
+    )
+
+
+class AlertList(BaseModel):
+    items: list[Alert]
+    waiting: int = Field(description="How many in all have not been acknowledged.")
+
+
+class Acknowledged(BaseModel):
+    acknowledged: int
+
+
+class Tested(BaseModel):
+    delivered: bool
+    error: str | None
 
 
 class WebhookList(BaseModel):
@@ -51,6 +78,13 @@ class WebhookList(BaseModel):
 
 class Deleted(BaseModel):
     deleted: int
+    matched: int = Field(description="How many crops passed the filters, in a dry run too.")
+    standing_queries: list[Named] | None = if_any("Those that still hold these people's pictures.")
+    ended_standing_queries: list[Named] | None = if_any("Those that had no other picture.")
+
+
+class Shifted(BaseModel):
+    shifted: int
     matched: int = Field(description="How many crops passed the filters, in a dry run too.")
 
 
@@ -94,25 +128,26 @@ class Info(BaseModel):
     counts: Counts
     retention_seconds: float | None
     embedding_again: Progress | None = Field(description="Set after a change of model, until done.")
+    next_model: str | None = Field(description="The model that will serve once that is done.")
     key: Holder = Field(description="The one that made this call.")
     manifest: dict[str, Any]
 
     @classmethod
-    def of(cls, gallery: Gallery, caller: Caller) -> Self:
-        retention = gallery.janitor.retention
-        engine, counts = gallery.engine, gallery.store.counts_by_camera()
-        cameras = {camera: count for camera, count in counts.items() if camera is not None}
+    def of(cls, backend: Backend, caller: Caller) -> Self:
+        model, successor = backend.models.current, backend.models.successor
+        engine, retention = model.engine, backend.retention.age
         return cls(
             version=VERSION,
-            model=gallery.manifest.title,
+            model=model.manifest.title,
             device=engine.embedder.device,
             device_reason=engine.reason,
             precision=engine.embedder.precision,
             engine=engine.index.engine,
-            store=gallery.store.engine,
-            counts=Counts(crops=sum(counts.values()), cameras=cameras),
+            store=backend.database.engine.name,
+            counts=Counts(crops=backend.cameras.total(), cameras=backend.cameras.counts()),
             retention_seconds=retention.total_seconds() if retention else None,
-            embedding_again=gallery.renewal.progress,
+            embedding_again=backend.models.progress,
+            next_model=successor.manifest.title if successor else None,
             key=Holder(name=caller.name, role=caller.role),
-            manifest={k: v for k, v in vars(gallery.manifest).items() if k not in BULKY},
+            manifest={k: v for k, v in vars(model.manifest).items() if k not in BULKY},
         )

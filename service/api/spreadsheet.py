@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from service.domain.crops import Match
+from service.domain.matches import Match
 
 COLUMNS = ("rank", "score", "is_match", "camera_id", "timestamp", "track_id", "label", "id")
 SPAN = {"crops": "track_crops", "first": "track_first", "last": "track_last"}
@@ -19,12 +19,12 @@ def to_csv(matches: Sequence[Match]) -> bytes:
     """With a byte order mark, without which Excel doesn't read UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow([*COLUMNS, *SPAN.values(), "metadata"])
+    writer.writerow([*COLUMNS, *SPAN.values(), "metadata", "verdict"])
     for match in matches:
         fields = match.model_dump(mode="json")
         span = fields["span"] or {}
         metadata = json.dumps(match.metadata, ensure_ascii=False) if match.metadata else None
-        cells = [*(fields[name] for name in COLUMNS), *map(span.get, SPAN), metadata]
+        cells = [*(fields[name] for name in COLUMNS), *map(span.get, SPAN), metadata, match.verdict]
         writer.writerow(map(_inert, cells))
     return text.getvalue().encode("utf-8-sig")
 

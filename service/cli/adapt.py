@@ -42,14 +42,20 @@ def adapt(
         _print(report)
 
 
+def _row(accuracy: dict[str, Any]) -> dict[str, str]:
+    row = {"Rank-1": f"{accuracy['rank_1']:.1f}", "mAP": f"{accuracy['mean_ap']:.1f}"}
+    for verdict, rates in accuracy["verdicts"].items():
+        row |= {f"{verdict.title()}: {kind}": f"{rates[kind]:.1f}%" for kind in ("found", "false")}
+    return row
+
+
 def _print(report: dict[str, Any]) -> None:
     out.print(f"{report['crops']:,} crops of {report['people']:,} people, each held out in turn:")
-    print_table(
-        [
-            {"": when.title(), "Rank-1": f"{each['rank_1']:.1f}", "mAP": f"{each['mean_ap']:.1f}"}
-            for when, each in ((when, report[when]) for when in ("before", "after"))
-        ]
-    )
+    print_table([{"": when.title()} | _row(report[when]) for when in ("before", "after")])
+    if report["before"]["verdicts"]:
+        out.print("Found is of people who are in the gallery, and false is of those who are not.")
+    if report["trained_on"]:
+        out.print(f"{report['trained_on']:,} people are left out: the model was trained on them.")
     out.print(
         "The new metric is live. `passerby adapt --undo` takes it back."
         if report["applied"]

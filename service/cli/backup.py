@@ -15,6 +15,7 @@ def backup(
     data_dir: DataDirOption = None,
 ) -> None:
     """Copy a gallery, even while its server runs. The result is a data folder."""
+    from service.operations.backup import back_up
     from service.client.local_servers import find_server
     from service.operations.data_folder import DataFolder
     from service.settings import ClientSettings, home
@@ -27,7 +28,7 @@ def backup(
     source = settings.data_dir or (Path(server.data_dir) if server else home())
     postgres = server.database_url if server else settings.postgres
     with err.status("Copying"):
-        DataFolder(source).copy_to(target, postgres)
+        back_up(DataFolder(source), DataFolder(target), postgres)
     copied = "the gallery in PostgreSQL" if postgres else source
     how = "with --data-dir and no PASSERBY_DATABASE_URL" if postgres else "with --data-dir"
     out.print(printable(f"Copied {copied}. To restore, serve a copy of {target} {how}."))
@@ -37,13 +38,12 @@ def move_to_postgres(
     data_dir: Annotated[Path | None, Option(help="[default: ~/.passerby]")] = None,
 ) -> None:
     """Copy a stopped server's gallery, whole, to the new database at PASSERBY_DATABASE_URL."""
-    import sqlalchemy as sa
-
+    from service.inference.models import ModelCopies
     from service.operations.data_folder import DataFolder
     from service.settings import ClientSettings, home
     from service.store.copying import copy_gallery
     from service.store.postgres import Postgres
-    from service.store.schema import crops
+    from service.store.cameras import Cameras
     from service.store.sqlite import Sqlite
 
     settings = ClientSettings.load(data_dir=data_dir)
@@ -58,9 +58,9 @@ def move_to_postgres(
         closing(Postgres(settings.postgres)) as target,
         progress_bar() as bar,
     ):
-        (total,) = source.row(sa.select(sa.func.count()).select_from(crops))
-        task = bar.add_task("Copying", total=total)
+        task = bar.add_task("Copying", total=Cameras(source).total())
         rows = copy_gallery(source, target, lambda count: bar.advance(task, count))
+        ModelCopies(folder.models, target).share_all()
     out.print(
         printable(
             f"Copied to {target.name}: crops {rows['crops']:,}, keys {rows['api_keys']:,}, "

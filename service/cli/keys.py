@@ -100,8 +100,8 @@ def _keyring(url: str | None, data_dir: Path | None) -> Iterator["Keyring | Remo
             yield RemoteKeyring(client)
         return
     if settings.postgres:
-        with closing(Postgres(settings.postgres)) as shared, closing(Keyring(shared)) as keyring:
-            yield keyring
+        with closing(Postgres(settings.postgres)) as shared:
+            yield Keyring(shared)
         return
     folder = DataFolder(settings.data_dir or home())
     if not folder.database.exists():

@@ -25,6 +25,10 @@ def query(
     exclude_camera: Cameras = None,
     since: Time = None,
     until: Time = None,
+    verdict: Annotated[
+        Literal["sure", "possible", "unlikely"] | None,
+        Option(case_sensitive=False, help="The least verdict to show."),
+    ] = None,
     min_score: Annotated[float | None, Option(help="Leave out matches that score less.")] = None,
     group_by: Annotated[
         Literal["track", "camera"] | None,
@@ -46,19 +50,20 @@ def query(
             exclude_camera=exclude_camera,
             since=since,
             until=until,
+            verdict=verdict,
             min_score=min_score,
             group_by=group_by,
         )
     if as_json:
         print_json(found)
     elif not found["matches"]:
-        out.print("No sightings: the gallery is empty, or no crop has that camera, time or score.")
+        out.print("No sightings: the gallery is empty, or no crop has that camera, time or verdict.")
     else:
         rows = [
             {
                 "Rank": match["rank"],
                 "Score": f"{match['score']:.3f}",
-                "Match": {True: "yes", False: "unsure", None: None}[match["is_match"]],
+                "Verdict": match["verdict"],
                 "Camera": match["camera_id"],
                 "Time (UTC)": match["timestamp"][:19].replace("T", " "),
                 "Track": match["track_id"],

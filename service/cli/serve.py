@@ -12,15 +12,15 @@ def serve(
     host: Annotated[str | None, Option(help="Address to listen on. [default: 127.0.0.1]")] = None,
     port: Annotated[int | None, Option(help="0 picks a free one. [default: 8000]")] = None,
     data_dir: Annotated[Path | None, Option(help="For the gallery. [default: ~/.passerby]")] = None,
-    model: Annotated[Path | None, Option(help="An ONNX file. [default: bundled]")] = None,
+    model: Annotated[Path | None, Option(help="bundled, or an ONNX file. [default: the gallery's own]")] = None,
     device: Annotated[Device | None, Option(case_sensitive=False, help="[default: auto]")] = None,
     threads: Annotated[int | None, Option(help="For the network. [default: all cores]")] = None,
     retention: Annotated[
         str | None,
-        Option(metavar="AGE", help="Delete crops this old, such as 30d. [default: never]"),
+        Option(metavar="AGE", help="Delete crops this old, such as 30d; or off. It is remembered."),
     ] = None,
     correct_cameras: Annotated[
-        bool | None, Option(help="Take each camera's mean off its vectors. [default: on]")
+        bool | None, Option(help="Adapt to the cameras with no labels. [default: on]")
     ] = None,
     log_format: Annotated[
         str | None, Option(metavar="json|text", help="[default: text on a terminal, else json]")

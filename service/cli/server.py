@@ -13,19 +13,16 @@ from datetime import timedelta
 import uvicorn
 
 from model.runtime.model_file import chosen_model, read_model_file
+from index.scoring.verdict import SMALLEST_CROWD
+from service.app import open_service
+from service.api.backend import Backend
 from service.api.app import create_app
 from service.api.connections import GuardedProtocol
 from service.client.local_servers import LocalServer, announced
 from service.domain.access import LOCAL, OWNER
 from service.domain.errors import ServiceError
-from service.gallery.gallery import Gallery
-from service.inference.engine import start_engine
 from service.operations.data_folder import DataFolder
 from service.settings import ServerSettings
-from service.store.audit import Trail
-from service.store.keyring import Keyring
-from service.store.postgres import Postgres
-from service.store.sqlite import Sqlite
 
 log = logging.getLogger(__name__)
 
@@ -46,39 +43,12 @@ def serve(settings: ServerSettings) -> None:
         stack.enter_context(folder.claimed(advice, by_replica=bool(settings.postgres)))
         listener = stack.enter_context(_listen(settings.host, settings.port))
         key = settings.api_key.get_secret_value() if settings.api_key else folder.api_key()
-        engine = start_engine(
-            read_model_file(chosen_model(settings.model)),
-            settings.device,
-            settings.threads,
-            int8_cache=folder.int8_cache,
-        )
-        if settings.milvus_url:
-            from index.engines.milvus import MilvusIndex
-
-            size, token = engine.embedder.manifest.vector_size, settings.milvus_token
-            index = MilvusIndex(size, settings.milvus_url, token.get_secret_value())
-            engine = replace(engine, index=index)
-        log.info("Model %s", engine)
-        if not engine.embedder.manifest.calibration:
-            log.warning("This model gives no is_match verdict until `passerby calibrate` sets one")
-        gc.freeze()  # or each full collection walks all that was imported
-        database = Postgres(settings.postgres) if settings.postgres else Sqlite(folder.database)
-        stack.callback(database.close)
-        gallery = stack.enter_context(
-            closing(Gallery(database, engine, settings.retention, settings.correct_cameras))
-        )
-        trail = stack.enter_context(closing(Trail(database)))
-        log.info("Gallery of %s crops in %s", f"{len(gallery.finder):,}", database.name)
-        if settings.postgres and folder.database.exists():
-            log.warning("%s is not used, as PASSERBY_DATABASE_URL is set", folder.database)
-        if settings.retention:
-            log.info("Crops are deleted after %g days", settings.retention / timedelta(days=1))
-        log.info("API key in %s", "PASSERBY_API_KEY" if settings.api_key else folder.key_file)
-
         local = LocalServer(_url(listener), str(folder.path.resolve()), settings.postgres)
-        keyring = stack.enter_context(closing(Keyring(database, {OWNER: key, LOCAL: local.key})))
+        backend = stack.enter_context(open_service(settings, {OWNER: key, LOCAL: local.key}))
+        gc.freeze()  # or each full collection walks all that was imported
+        _describe(backend, settings, folder)
         config = uvicorn.Config(
-            create_app(gallery, keyring, trail),
+            create_app(backend),
             log_config=None,
             access_log=False,  # `Envelope` writes one
             http=GuardedProtocol,
@@ -89,6 +59,17 @@ def serve(settings: ServerSettings) -> None:
         stack.enter_context(announced(local))
         log.info("Listening on %s (the page is there, and API docs at /docs)", local.url)
         uvicorn.Server(config).run([listener])
+
+
+def _describe(backend: Backend, settings: ServerSettings, folder: DataFolder) -> None:
+    log.info("Gallery of %s crops in %s", f"{backend.cameras.total():,}", backend.database.name)
+    if settings.postgres and folder.database.exists():
+        log.warning("%s is not used, as PASSERBY_DATABASE_URL is set", folder.database)
+    if not backend.models.current.manifest.calibration:
+        log.info("This model gives verdicts once the gallery holds %d people", SMALLEST_CROWD)
+    if age := backend.retention.age:
+        log.info("Crops are deleted after %g days", age / timedelta(days=1))
+    log.info("API key in %s", "PASSERBY_API_KEY" if settings.api_key else folder.key_file)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,20 +1,25 @@
-"""What is known about a crop, as the store and the API both see it."""
+"""A crop: one picture of one person, and what is known about it."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 from urllib.parse import quote
 
 from pydantic import BaseModel, Field, computed_field
 
 from service.domain.errors import RefusalError
 
+Updatable = Literal["label", "track_id", "metadata"]
+
 
 class Record(BaseModel):
     id: str
     camera_id: str | None
     timestamp: datetime
-    track_id: str | None
+    track_id: str | None = Field(description="The tracker's id, as it was sent.")
+    track: int = Field(description="The key of its track, which is the gallery's own.")
     label: str | None
+    box: list[int | float] | None = Field(description="[x1, y1, x2, y2] in its frame's pixels.")
     metadata: dict[str, Any]
 
     @computed_field  # type: ignore[prop-decorator]
@@ -23,37 +28,37 @@ class Record(BaseModel):
         return f"/gallery/{quote(self.id, safe='')}/image"
 
 
-Score = Annotated[float, Field(description="1 for the same picture, about 0 for a stranger.")]
-Verdict = Annotated[bool | None, Field(description="Null from a model that is not calibrated.")]
+@dataclass(frozen=True)
+class StoredImage:
+    media_type: str
+    data: bytes
 
 
-class Comparison(BaseModel):
-    score: Score
-    is_match: Verdict
-    model: str
-
-
-class Span(BaseModel):
-    """The crops of one track that pass a query's filters."""
-
-    crops: int
-    first: datetime
-    last: datetime
-
-
-class Match(Record):
-    rank: int = Field(description="1 for the best.")
-    score: Score
-    is_match: Verdict
-    span: Span | None = Field(description="With `group_by=track`, what this match stands for.")
+@dataclass(frozen=True)
+class NewCrop:
+    id: str
+    digest: bytes  # of its pixels
+    image: StoredImage
+    time: int  # microseconds since 1970
+    time_stated: bool = True  # or else it is the time of arrival
+    camera_id: str | None = None
+    track_id: str | None = None
+    label: str | None = None
+    box: list[float] | None = None
+    metadata: dict[str, Any] | None = None
 
 
 class Outcome(BaseModel):
     """What became of one picture that was sent to the gallery."""
 
     id: str | None = Field(description="For a duplicate, the id of the record that was there.")
-    status: Literal["created", "duplicate", "rejected"]
+    status: Literal["created", "duplicate", "updated", "rejected"]
     error: str | None = None
+    differs: list[Updatable] = Field(
+        [],
+        exclude_if=lambda fields: not fields,
+        description="The fields in which a duplicate differs from the record. `update` applies them.",
+    )
 
     @classmethod
     def of(cls, result: "Outcome | RefusalError") -> "Outcome":

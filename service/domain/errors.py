@@ -1,7 +1,7 @@
 """Failures that a user can mend. Their text names the cause."""
 
 from collections.abc import Sequence
-from http import HTTPStatus
+from typing import Self
 
 
 class ServiceError(Exception):
@@ -9,27 +9,53 @@ class ServiceError(Exception):
 
 
 class RefusalError(ServiceError):
-    """A request, or one picture of it, is turned down."""
+    """A request, or one picture of it, is turned down. Unless a subclass says why, it is invalid."""
 
-    def __init__(self, detail: str, status: int = HTTPStatus.UNPROCESSABLE_ENTITY) -> None:
-        super().__init__(detail)
-        self.status = status
-        self.extensions: dict[str, str] = {}  # more members of its problem details
+    def about(self, subject: str = "") -> Self:
+        """A copy that names its subject. It has no traceback, which would keep a frame in memory."""
+        copy = type(self).__new__(type(self))
+        copy.args = (f"{subject}: {self}" if subject else str(self),)
+        return copy
+
+
+class AbsentError(RefusalError):
+    """What it asks for is not there."""
+
+
+class NotFoundError(AbsentError):
+    def __init__(self, kind: str, by: str, name: str) -> None:
+        super().__init__(f"no {kind} has the {by} {name[:200]!r}")
+
+
+class UnknownCropError(NotFoundError):
+    def __init__(self, crop_id: str) -> None:
+        super().__init__("crop", "id", crop_id)
+
+
+class ConflictError(RefusalError):
+    """It clashes with what is there."""
+
+
+class TooLargeError(RefusalError):
+    """It is past a limit of size or number."""
+
+
+class UnavailableError(RefusalError):
+    """It may succeed later."""
+
+
+class BusyError(UnavailableError):
+    def __init__(self, what: str) -> None:
+        super().__init__(f"too many {what} are waiting; try again shortly")
+
+
+class ModelChangedError(UnavailableError):
+    def __init__(self) -> None:
+        super().__init__("the gallery has just changed its model; try again shortly")
 
 
 class WrongRoleError(RefusalError):
     def __init__(self, role: str, needed: Sequence[str]) -> None:
-        detail = f"Authorization: this key's role is {role}; the call needs {' or '.join(needed)}"
-        super().__init__(detail, HTTPStatus.FORBIDDEN)
-        self.extensions = {"role": role}
-
-
-class BusyError(RefusalError):
-    def __init__(self, what: str) -> None:
-        detail = f"too many {what} are waiting; try again shortly"
-        super().__init__(detail, HTTPStatus.SERVICE_UNAVAILABLE)
-
-
-class UnknownCropError(RefusalError):
-    def __init__(self, crop_id: str) -> None:
-        super().__init__(f"no crop has the id {crop_id[:200]!r}", HTTPStatus.NOT_FOUND)
+        needs = " or ".join(needed)
+        super().__init__(f"Authorization: this key's role is {role}; the call needs {needs}")
+        self.role = role

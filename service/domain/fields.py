@@ -26,6 +26,7 @@ from service.domain.errors import RefusalError
 from service.domain.times import from_microseconds
 
 UNIX_TIME = re.compile(r"\d{10}(\.\d+)?")
+DATE_AND_HOUR = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d")
 UNIX_MILLISECONDS = re.compile(r"\d{13}")
 TIME_EXAMPLE = "2026-03-14T09:30:00Z or 2026-03-14T10:30:00+01:00"
 
@@ -41,7 +42,13 @@ def parse_time(value: object) -> datetime:
     """ISO 8601 with a zone, or Unix time in 10 or 13 digits, which no date like 20260314 has."""
     text = str(value).strip().upper()
     if UNIX_TIME.fullmatch(text):
-        return datetime.fromtimestamp(float(text), UTC)
+        moment = datetime.fromtimestamp(float(text), UTC)
+        if DATE_AND_HOUR.fullmatch(text) and moment > datetime.now(UTC) + limits.AHEAD:
+            raise ValueError(
+                f"{text} looks like a date and an hour, but as Unix time it is in {moment.year}; "
+                f"write it as {TIME_EXAMPLE}"
+            )
+        return moment
     if UNIX_MILLISECONDS.fullmatch(text):
         return from_microseconds(1000 * int(text))
     text = re.sub(r" ?(UTC|GMT)$", "Z", text)
@@ -55,6 +62,22 @@ def parse_time(value: object) -> datetime:
     raise ValueError(
         f"{str(value)[:64]!r} {fault}; write it as {TIME_EXAMPLE} (in a URL, + is %2B)"
     )
+
+
+def _not_ahead(moment: datetime) -> datetime:
+    if moment > datetime.now(UTC) + limits.AHEAD:
+        raise ValueError(f"{moment:%F %H:%M} UTC is over a day ahead of the server's clock")
+    return moment
+
+
+def _parse_length(value: object) -> timedelta:
+    text = str(value).strip()[:100]
+    return timedelta() if text == "0" else parse_duration(text)
+
+
+def _parse_shift(value: object) -> timedelta:
+    text = str(value).strip()[:100].replace("\N{MINUS SIGN}", "-")
+    return -parse_duration(text[1:]) if text.startswith("-") else parse_duration(text.lstrip("+"))
 
 
 def _parse_expiry(value: object) -> datetime:
@@ -91,10 +114,10 @@ def _check_id(text: str) -> str:
 
 def _parse_metadata(value: object) -> object:
     value = parse_json(value) if isinstance(value, str) else value
-    if _depth(value) > limits.METADATA_DEPTH:
-        raise ValueError(f"nested deeper than the limit of {limits.METADATA_DEPTH}")
     if len(json.dumps(value, allow_nan=False, ensure_ascii=False).encode()) > limits.METADATA_BYTES:
         raise ValueError(f"larger than the limit of {limits.METADATA_BYTES:,} bytes")
+    if _depth(value) > limits.METADATA_DEPTH:
+        raise ValueError(f"nested deeper than the limit of {limits.METADATA_DEPTH}")
     return value
 
 
@@ -111,7 +134,11 @@ Text = Annotated[
 CropId = Annotated[Text, AfterValidator(_check_id)]
 AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
 Time = Annotated[datetime, BeforeValidator(parse_time)]
-Expiry = Annotated[datetime, BeforeValidator(_parse_expiry), WithJsonSchema({"type": "string"})]
+CropTime = Annotated[Time, AfterValidator(_not_ahead)]
+AS_TEXT = WithJsonSchema({"type": "string"})
+Length = Annotated[timedelta, BeforeValidator(_parse_length), AS_TEXT]
+Shift = Annotated[timedelta, BeforeValidator(_parse_shift), AS_TEXT]
+Expiry = Annotated[datetime, BeforeValidator(_parse_expiry), AS_TEXT]
 Box = Annotated[
     tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat], BeforeValidator(_parse_box)
 ]
@@ -159,7 +186,7 @@ class Sighting(Fields):
     """What a client may say about one picture that it adds."""
 
     camera_id: Text | None = Field(None, description="The camera that saw it.")
-    timestamp: Time | None = Field(None, description="With a zone. Default: when it arrives.")
+    timestamp: CropTime | None = Field(None, description="With a zone. Default: when it arrives.")
     track_id: Text | None = Field(None, description="The tracker's id for this passage.")
     label: Text | None = Field(None, description="Your name for the person.")
     id: CropId | None = Field(None, description="Your id for the crop. Default: a random one.")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 from pathlib import Path
 
+from model.names import name_key
 from service.client.http import Client
 from service.domain import limits
 from service.domain.crops import Record
@@ -35,7 +36,7 @@ def write_training_set(
 ) -> Counter[str]:
     """Returns how many people each split has. `names.json` says who is who."""
     new_private_folder(folder)
-    labels = sorted({(record.label or "").casefold() for record in records}, key=_shuffled)
+    labels = sorted({name_key(record.label or "") for record in records}, key=_shuffled)
     tested = round(test_share * len(labels))
     people = {
         label: f"{'test' if number < tested else 'train'}/{number + 1:05}"
@@ -51,7 +52,7 @@ def write_training_set(
         if reply.status_code != HTTPStatus.NOT_FOUND:  # else it was deleted meanwhile
             if reply.is_error:
                 raise ServiceError(f"the server answered {reply.status_code} for a crop")
-            person = folder / people[(record.label or "").casefold()]
+            person = folder / people[name_key(record.label or "")]
             place = person / cameras.get(record.camera_id or "", "")
             place.mkdir(parents=True, exist_ok=True)
             suffix = "jpg" if reply.headers["content-type"] == "image/jpeg" else "png"

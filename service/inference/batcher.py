@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from index.descriptors import Descriptors
 from model.runtime.embedder import Embedder, Outputs, in_batches
 from model.runtime.resizing import Pixels
-from service.operations import metrics
 
 
 class Piece(NamedTuple):
@@ -65,9 +63,7 @@ class Batcher:
         while pieces := self._next_batch():
             try:
                 batch = np.concatenate([piece.pixels for piece in pieces])
-                metrics.BATCH_SIZE.observe(len(batch))
-                with metrics.STAGE_SECONDS.labels("network").time():
-                    rest = self._embedder.embed(batch)
+                rest = self._embedder.embed(batch)
                 for pixels, result in pieces:
                     result.set_result(Outputs(*(part[: len(pixels)] for part in rest)))
                     rest = Outputs(*(part[len(pixels) :] for part in rest))
@@ -95,7 +91,3 @@ class Batcher:
 
 def gathered(pieces: Iterable[Future[Outputs]]) -> Outputs:
     return Outputs.joined([piece.result() for piece in pieces])
-
-
-def descriptors_of(outputs: Outputs) -> Descriptors:
-    return Descriptors(outputs.vectors, outputs.stripes)

@@ -26,13 +26,6 @@ class Engine:
     index: Index
     reason: str
 
-    def searcher(self, fetch: Fetch, learned: Learned | None = None) -> Searcher:
-        if learned:
-            return Searcher(self.index, fetch, learned.stripe_share, learned.calibration)
-        manifest = self.embedder.manifest
-        calibration = Calibration(**manifest.calibration) if manifest.calibration else None
-        return Searcher(self.index, fetch, manifest.stripe_share, calibration)
-
     def __str__(self) -> str:
         embedder = self.embedder
         return (

@@ -1,29 +1,22 @@
-"""From an uploaded file to the network's input, and to what is stored of it."""
+"""Checking and decoding the pictures that are to be added."""
 
-import hashlib
-import io
-import threading
 import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from http import HTTPStatus
+from functools import partial
 from typing import BinaryIO, NamedTuple
 
-from PIL import Image
-
+from model.datasets.holdout import pixel_digest
 from model.runtime.cores import usable_cores
-from model.runtime.model_file import Manifest
-from model.runtime.pictures import Box, PictureError, PictureTooLargeError, decode
-from model.runtime.resizing import Pixels, to_pixels
-from service.domain.crops import Record
+from model.runtime.resizing import Pixels
+from service.domain.crops import NewCrop
 from service.domain.errors import RefusalError
 from service.domain.fields import Sighting
+from service.domain.times import from_microseconds, microseconds_now, to_microseconds
+from service.inference.describer import Describer, read_whole
+from service.inference.pictures import cut_crop, to_store
 from service.operations import metrics
-from service.store.store import NewCrop, StoredImage
-
-JPEG_END = b"\xff\xd9"
 
 
 @dataclass(frozen=True)
@@ -32,74 +25,53 @@ class Upload:
     sighting: Sighting
 
 
-class Ready(NamedTuple):
+class Decoded(NamedTuple):
     crop: NewCrop
     pixels: Pixels
 
 
-class Intake:
-    def __init__(self, manifest: Manifest) -> None:
-        self._input = manifest.height, manifest.width, manifest.resize
-        # Both are bounded, as a whole frame can take 160 MB. A query never waits behind ingest.
+class Decoder:
+    """It has threads of its own, so that a query never waits behind ingest."""
+
+    def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(usable_cores(), thread_name_prefix="decode")
-        self._decoders = threading.Semaphore(usable_cores())
 
-    def pixels(self, file: BinaryIO, box: Box | None) -> Pixels:
-        with self._decoders:
-            return to_pixels(_decode(file.read(), box), *self._input)
+    def close(self) -> None:
+        self._pool.shutdown()
 
-    def to_keep(self, file: BinaryIO, box: Box | None) -> bytes:
-        with self._decoders:
-            return _to_store(_decode(data := file.read(), box), data).data
-
-    def prepare(self, uploads: Sequence[Upload | RefusalError]) -> Iterator[Ready | RefusalError]:
+    def decode(
+        self, uploads: Sequence[Upload | RefusalError], describer: Describer, oldest: int
+    ) -> Iterator[Decoded | RefusalError]:
         """In order, while those further on are still being decoded."""
-        return self._pool.map(self._prepare, uploads)
-
-    def _prepare(self, upload: Upload | RefusalError) -> Ready | RefusalError:
-        if isinstance(upload, RefusalError):
-            return upload
-        sighting = upload.sighting
-        record = Record(
-            id=sighting.id or uuid.uuid4().hex,
-            camera_id=sighting.camera_id,
-            timestamp=sighting.timestamp or datetime.now(UTC),
-            track_id=sighting.track_id,
-            label=sighting.label,
-            metadata=sighting.metadata or {},
-        )
-        data = upload.file.read()
-        try:
-            crop = _decode(data, sighting.box)
-        except RefusalError as refusal:
-            # A copy, as the original's traceback keeps the decoded frame in memory.
-            return RefusalError(str(refusal), refusal.status)
-        digest = hashlib.sha256(b"%d %d " % crop.size + crop.tobytes()).digest()
-        return Ready(NewCrop(record, digest, _to_store(crop, data)), to_pixels(crop, *self._input))
+        return self._pool.map(partial(_decode, describer, oldest), uploads)
 
 
-def _decode(data: bytes, box: Box | None) -> Image.Image:
+def _decode(
+    describer: Describer, oldest: int, upload: Upload | RefusalError
+) -> Decoded | RefusalError:
+    if isinstance(upload, RefusalError):
+        return upload
+    sighting = upload.sighting
+    time = to_microseconds(sighting.timestamp) if sighting.timestamp else microseconds_now()
+    if time < oldest:
+        kept = from_microseconds(oldest).isoformat(timespec="seconds")
+        return RefusalError(f"timestamp: it is past retention, which keeps crops since {kept}")
+    data = read_whole(upload.file)
     try:
         with metrics.STAGE_SECONDS.labels("decode").time():
-            return decode(data, box)
-    except PictureTooLargeError as error:
-        raise RefusalError(str(error), HTTPStatus.REQUEST_ENTITY_TOO_LARGE) from None
-    except PictureError as error:
-        raise RefusalError(str(error)) from None
-
-
-def _to_store(crop: Image.Image, data: bytes) -> StoredImage:
-    """Exactly the pixels that were embedded, and nothing else of the upload, such as its EXIF."""
-    if _is_bare_jpeg_of(crop, data):
-        return StoredImage("image/jpeg", data)
-    crop.info.clear()
-    png = io.BytesIO()
-    crop.save(png, "PNG", compress_level=1)
-    return StoredImage("image/png", png.getvalue())
-
-
-def _is_bare_jpeg_of(crop: Image.Image, data: bytes) -> bool:
-    if crop.format != "JPEG" or data.find(JPEG_END) != len(data) - len(JPEG_END):
-        return False  # only an image that was not cut, scaled or converted still has its format
-    segments = crop.applist  # type: ignore[attr-defined]
-    return all(name == "APP0" and len(content) == 14 for name, content in segments)  # JFIF's own
+            picture, box = cut_crop(data, sighting.box)
+    except RefusalError as refusal:
+        return refusal.about()
+    crop = NewCrop(
+        id=sighting.id or uuid.uuid4().hex,
+        digest=pixel_digest(picture),
+        image=to_store(picture, data),
+        time=time,
+        time_stated=sighting.timestamp is not None,
+        camera_id=sighting.camera_id,
+        track_id=sighting.track_id,
+        label=sighting.label,
+        box=list(sighting.frame_box) if sighting.frame_box else box,
+        metadata=sighting.metadata,
+    )
+    return Decoded(crop, describer.pixels(picture))

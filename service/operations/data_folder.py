@@ -26,8 +26,8 @@ class DataFolder:
         return self.path / "gallery.sqlite"
 
     @property
-    def int8_cache(self) -> Path:
-        return self.path / "int8-model.cache"
+    def models(self) -> Path:
+        return self.path / "models"
 
     @property
     def key_file(self) -> Path:
@@ -44,6 +44,7 @@ class DataFolder:
                 raise ServiceError(
                     f"another server is already using the data folder {self.path}. {advice}"
                 ) from None
+            (self.path / "int8-model.cache").unlink(missing_ok=True)  # it is in `models` now
             yield
 
     def api_key(self) -> str:
@@ -54,25 +55,3 @@ class DataFolder:
                 print(key := secrets.token_urlsafe(32), file=file, flush=True)
                 os.fsync(file.fileno())
         return key
-
-    def copy_to(self, target: Path, database_url: str | None = None) -> None:
-        """Its database appears whole or not at all. It keeps the owner's key, so clients go on."""
-        if not (database_url or self.database.exists()):
-            raise ServiceError(f"{self.path} holds no gallery")
-        new_private_folder(target)
-        with tempfile.TemporaryDirectory(".partial", dir=target) as partial:
-            copy = DataFolder(Path(partial))
-            if database_url:
-                with (
-                    closing(Postgres(database_url)) as shared,
-                    closing(Sqlite(copy.database)) as file,
-                ):
-                    copy_gallery(shared, file)
-            else:
-                copy_database(self.database, copy.database)
-            if self.key_file.exists():
-                shutil.copy(self.key_file, DataFolder(target).key_file)
-            copy.database.rename(DataFolder(target).database)
-        folder = os.open(target, os.O_RDONLY)
-        os.fsync(folder)
-        os.close(folder)

@@ -2,6 +2,9 @@
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
+from model.runtime.embedder import Embedder, Outputs
+from model.runtime.resizing import Pixels
+
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
@@ -19,3 +22,17 @@ BATCH_SIZE = Histogram(
 )
 QUEUE_DEPTH = Gauge("passerby_queue_depth", "Admitted and not yet answered.", ["queue"])
 GALLERY_CROPS = Gauge("passerby_gallery_crops", "Crops that can be searched.")
+
+
+class Metered:
+    """An embedder whose batches are counted and timed."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder, self.manifest = embedder, embedder.manifest
+        self.device, self.precision = embedder.device, embedder.precision
+        self.batch_size, self.streams = embedder.batch_size, embedder.streams
+
+    def embed(self, pixels: Pixels) -> Outputs:
+        BATCH_SIZE.observe(len(pixels))
+        with STAGE_SECONDS.labels("network").time():
+            return self._embedder.embed(pixels)

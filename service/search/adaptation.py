@@ -3,135 +3,134 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
-from http import HTTPStatus
 
 import numpy as np
-from pydantic import BaseModel, Field
 
-from index.adaptation.metric_learning import Labelled, adapt
+from index.adaptation.metric_learning import Figures, Labelled, adapt
 from index.adaptation.site_transform import SiteTransform
-from service.domain.access import Caller
-from service.domain.errors import RefusalError
-from service.gallery.corrector import Corrector
-from service.operations.worker import Worker
+from index.adaptation.whitening import whiten
+from index.looks import LOTS
+from index.scoring.verdict import Calibration
+from model.runtime.model_file import Manifest
+from service.domain.access import SERVER, Caller
+from service.domain.adaptation import Accuracy, Adaptation, Report, VerdictRates
+from service.domain.audit import Entry
+from service.domain.errors import ConflictError, AbsentError, RefusalError
 from service.search.index_sync import IndexSync
-from service.search.labelled import Pick, pick_labelled
-from service.store.audit import Entry
-from service.store.site import Site
-from service.store.store import Store
+from service.search.labelled import pick_labelled, trained_on
+from service.store.cameras import Cameras
+from service.store.crops import Crops
+from service.store.database import Database
+from service.store.descriptors import DescriptorStore
+from service.store.site import Learned, Site
 
 log = logging.getLogger(__name__)
 
-LOOK_AFTER = 64  # new crops, or a hundredth of the gallery if that is more
-LOOK_DELAY = 2  # seconds
-WORTH_REFITTING = 0.04  # a change in an offset's length
+# The whitening is fitted again once this share of the looks is new. Each fit fills a new index,
+# so a gallery that has outgrown the sample, and whose whitening has settled, waits for more.
+NEW_SHARE, NEW_SHARE_WHEN_LARGE = 0.15, 0.5
+LEAST_LIVING = 0.5  # It is also fitted again once fewer than this share of its crops are left.
 
 
-class Accuracy(BaseModel):
-    rank_1: float
-    mean_ap: float
+def saved_transform(site: Site, whitens: bool) -> SiteTransform:
+    """A learned metric has the whitening that it was learned on built into it."""
+    whitening, metric = site.load("whitening") if whitens else None, site.load("metric")
+    base = whitening.transform if whitening else SiteTransform()
+    return replace(metric.transform, offsets=base.offsets) if metric else base
 
 
-class Report(BaseModel):
-    time: datetime
-    people: int
-    crops: int
-    before: Accuracy = Field(description="In percent, of held-out people, with no learned metric.")
-    after: Accuracy
-    noise: float = Field(description="The gain in mAP that chance could give.")
-    applied: bool = Field(description="Whether the new metric went live.")
-
-
-class Adaptation(BaseModel):
-    progress: float | None = Field(description="From 0 to 1 while a metric is being learned.")
-    metric: Report | None = Field(description="Of the learned metric that is live.")
-    corrected_cameras: list[str]
-
-
-def saved_lens(site: Site, corrector: Corrector | None) -> SiteTransform:
-    saved = site.metric()
-    return SiteTransform(site.offsets() if corrector else {}, saved[0] if saved else None)
-
-
-class Adapter:
-    def __init__(
-        self,
-        site: Site,
-        store: Store,
-        finder: IndexSync,
-        corrector: Corrector | None,
-        stripe_share: float,
-    ) -> None:
-        self._site, self._store, self._finder = site, store, finder
-        self._corrector, self._stripe_share = corrector, stripe_share
-        self._changing, self._requested = threading.Lock(), threading.Lock()
+class SiteAdaptation:
+    def __init__(self, database: Database, manifest: Manifest, sync: IndexSync, whitens: bool):
+        self._manifest, self._sync, self._whitens = manifest, sync, whitens
+        self._site, self._store = Site(database, manifest.id), DescriptorStore(database, manifest)
+        self._crops, self._cameras, self._shared = Crops(database), Cameras(database), database.shared
+        self._changing, self._requested = threading.RLock(), threading.Lock()
         self._progress: float | None = None
-        self._unseen, self._seen, self._closed = 0, 0, False
-        self._stamps: set[str] | None = None
-        self._chore = Worker("cameras", self._follow_cameras, delay=LOOK_DELAY)
-
-    def close(self) -> None:
-        self._closed = True
-        self._chore.close()
+        self._stamps: dict[str, str] | None = None
+        self._position = self._removals = -1  # of the view, when it was last looked at
 
     def state(self) -> Adaptation:
-        saved = self._site.metric()
+        metric = self._site.load("metric")
         return Adaptation(
             progress=self._progress,
-            metric=Report(**saved[1]) if saved else None,
-            corrected_cameras=sorted(self._finder.view.lens.offsets),
+            metric=Report.model_validate(metric.report) if metric else None,
+            corrected_cameras=sorted(self._sync.view.transform.offsets),
         )
 
-    def follow(self) -> None:
-        """Take up what another replica has saved."""
-        if self._changing.acquire(blocking=False):
-            try:
-                self._take_up()
-                self._finder.drop_old_indexes(self._is_saved)
-            finally:
-                self._changing.release()
+    def saved(self) -> SiteTransform:
+        return saved_transform(self._site, self._whitens)
 
-    def notice(self, new_crops: int) -> None:
-        self._unseen += new_crops
-        if self._unseen >= max(LOOK_AFTER, self._seen // 100):
-            self._unseen, self._seen = 0, self._seen + self._unseen
-            self._chore.wake()
+    def follow(self) -> None:
+        """Keep up with new crops, with deletions, and with what other replicas have saved."""
+        with self._changing:
+            view = self._sync.view
+            position, removals = view.position, view.removals
+            if removals != self._removals:
+                self._forget_deleted()
+            if position != self._position:
+                self._whiten()
+            if position != self._position or self._shared:
+                self._take_up()
+            self._position, self._removals = position, removals if view is self._sync.view else -1
+
+    def take_over(self) -> None:
+        """Before a new model serves: whiten, and learn a metric if the old model had one."""
+        self.follow()
+        if self._site.another_model_has_a_metric() and not self._site.load("metric"):
+            with suppress(RefusalError):
+                self.learn(Caller(SERVER))
+            if not self._site.load("metric"):
+                log.warning("The labels give the new model no better metric, so it has none")
+                self._site.note(Entry.of(Caller(SERVER), "drop_metric", cause="the model changed"))
 
     def learn(self, by: Caller) -> Report:
         """A metric that is not better beyond noise changes nothing."""
         with self._alone():
-            picks = pick_labelled(self._site.labelled())
-            self._correct(every_camera=True)
-            crops = self._labelled(picks)
-            trial = adapt(crops, self._stripe_share, self._advance)
+            self.follow()
+            rows = self._crops.labelled()
+            seen = trained_on(self._crops, rows, self._manifest.fingerprints)
+            picks = pick_labelled(rows, seen)
+            whitening = self._site.load("whitening") if self._whitens else None
+            base = whitening.transform if whitening else SiteTransform()
+            stored = self._store.fetch(np.array([*picks]))
+            people, views = np.transpose([picks[key] for key in stored.keys.tolist()])
+            described = base.apply(stored.described, stored.cameras)
+            crops = Labelled(described, stored.described.vectors, people, views, bool(base.metric))
+            calibration = Calibration.of(self._manifest.calibration)
+            trial = adapt(crops, self._manifest.stripe_share, calibration, self._advance)
             report = Report(
                 time=datetime.now(UTC),
-                people=len(set(crops.people.tolist())),
-                crops=len(crops.people),
-                before=Accuracy(**trial.before._asdict()),
-                after=Accuracy(**trial.after._asdict()),
+                people=len(set(people.tolist())),
+                crops=len(people),
+                trained_on=len(seen),
+                before=_accuracy(trial.before),
+                after=_accuracy(trial.after),
                 noise=trial.noise,
-                applied=trial.learned is not None,
+                applied=trial.metric is not None,
             )
-            if trial.learned:
+            if trial.metric:
+                metric = base.metric.then(trial.metric) if base.metric else trial.metric
+                sources = [stored.keys, *(whitening.sources if whitening else ())]
                 facts = report.model_dump(mode="json")
-                self._site.save_metric(trial.learned, facts, Entry.of(by, "adapt", **facts))
+                learned = Learned(SiteTransform({}, metric, trial.stripe_share), sources, facts)
+                self._site.save("metric", learned, Entry.of(by, "adapt", **facts))
                 self._take_up()
             return report
 
     def undo(self, by: Caller) -> None:
         with self._alone():
-            if not self._site.metric():
-                raise RefusalError("no learned metric is live", HTTPStatus.NOT_FOUND)
-            self._site.drop_metric(Entry.of(by, "drop_metric"))
+            if not self._site.load("metric"):
+                raise AbsentError("no learned metric is live")
+            self._site.save("metric", None, Entry.of(by, "drop_metric"))
             self._take_up()
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
         if not self._requested.acquire(blocking=False):
-            raise RefusalError("the metric is being changed already", HTTPStatus.CONFLICT)
+            raise ConflictError("the metric is being changed already")
         try:
             self._progress = 0
             with self._changing:
@@ -143,37 +142,41 @@ class Adapter:
     def _advance(self, done: float) -> None:
         self._progress = done
 
-    def _labelled(self, picks: dict[int, Pick]) -> Labelled:
-        stored = self._store.descriptors(np.array([*picks]))
-        people, views = np.transpose([picks[key] for key in stored.keys.tolist()])
-        corrected = SiteTransform(self._finder.view.lens.offsets).apply(
-            stored.described, stored.cameras
-        )
-        return Labelled(corrected, people, views)
+    def _forget_deleted(self) -> None:
+        if whitening := self._site.load("whitening"):
+            (keys,) = whitening.sources
+            if self._crops.count_living(keys.tolist()) < LEAST_LIVING * len(keys):
+                self._site.save("whitening", None)
+        if metric := self._site.load("metric"):
+            living = [self._crops.count_living(keys.tolist()) for keys in metric.sources]
+            if not all(living or [self._crops.labelled()]):  # an old metric doesn't name its crops
+                log.warning("The learned metric is dropped, as the crops it came from are deleted")
+                entry = Entry.of(Caller(SERVER), "drop_metric", cause="its crops were deleted")
+                self._site.save("metric", None, entry)
+        if self._sync.view.looks.outdrawn(self._cameras.total()):
+            self._sync.refit()
 
-    def _follow_cameras(self) -> None:
-        if not self._closed:
-            with self._changing:
-                self._correct(every_camera=False)
-
-    def _correct(self, every_camera: bool) -> None:
-        if not self._corrector:
+    def _whiten(self) -> None:
+        looks = self._sync.view.looks
+        rows = looks.rows()
+        if not (self._whitens and len(rows)):
             return
-        self._corrector.update(every_camera)
-        old, new = self._site.offsets(), self._corrector.offsets()
-        moves = (new.get(name, 0) - old.get(name, 0) for name in {*new, *old})
-        if any(np.linalg.norm(move) > WORTH_REFITTING for move in moves):
-            self._site.save_offsets(new)
-            log.info("Cameras whose mean is corrected: %d", len(new))
-        self._take_up()
+        if saved := self._site.load("whitening"):
+            due = NEW_SHARE if looks.lot_limit == LOTS else NEW_SHARE_WHEN_LARGE
+            if np.mean(rows.keys > saved.sources[0].max()) < due:
+                return
+        if (transform := whiten(rows.raw, rows.cameras)).metric:
+            self._site.save("whitening", Learned(transform, [rows.keys]))
+            log.info("The search is fitted to %d cameras", len(transform.offsets))
 
     def _take_up(self) -> None:
-        """The live lens is always one that was saved, so replicas and restarts agree on it."""
+        """The live transform is always one that was saved, so replicas and restarts agree on it."""
         if (stamps := self._site.stamps()) != self._stamps:
-            saved = saved_lens(self._site, self._corrector)
-            if saved.digest() != self._finder.view.lens.digest():
-                self._finder.refit(saved)
+            if (saved := self.saved()).digest() != self._sync.view.transform.digest():
+                self._sync.refit(saved)
             self._stamps = stamps
 
-    def _is_saved(self, lens: SiteTransform) -> bool:
-        return lens.digest() == saved_lens(self._site, self._corrector).digest()
+
+def _accuracy(figures: Figures) -> Accuracy:
+    verdicts = {name: VerdictRates(**rates._asdict()) for name, rates in figures.verdicts.items()}
+    return Accuracy(rank_1=figures.rank_1, mean_ap=figures.mean_ap, verdicts=verdicts)

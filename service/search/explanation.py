@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from index.scoring.alignment import aligned_pairs
 from model.runtime.embedder import Outputs
-from service.domain.crops import Comparison
+from service.domain.matches import Comparison
 
 
 class StripePair(BaseModel):
@@ -20,9 +20,7 @@ class Region(BaseModel):
     weight: float
 
 
-class Explanation(BaseModel):
-    score: float
-    model: str
+class Explanation(Comparison):
     stripes: int = Field(description="How many a crop has: 0 for an imported model.")
     pairs: list[StripePair] = Field(description="The alignment's path, from top to bottom.")
     regions: list[list[Region]] = Field(description="For each picture, what the network chose.")
@@ -31,8 +29,7 @@ class Explanation(BaseModel):
     def of(cls, comparison: Comparison, pair: Outputs) -> Self:
         first, second = pair.stripes
         return cls(
-            score=comparison.score,
-            model=comparison.model,
+            **vars(comparison),
             stripes=len(first),
             pairs=[
                 StripePair(first=i, second=j, similarity=first[i] @ second[j])

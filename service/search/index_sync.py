@@ -2,40 +2,42 @@
 
 import logging
 import threading
-import time
-from collections.abc import Callable
 from contextlib import suppress
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from index.adaptation.site_transform import SiteTransform
-from index.engines.protocol import IndexDownError, SharedIndex
-from service.domain.errors import RefusalError
+from index.engines.layered import LayeredIndex
+from index.engines.protocol import IndexDownError, LocalIndex, SharedIndex
 from service.inference.engine import Engine
 from service.search.views import SharedView, View
+from service.store.cameras import Cameras
 from service.store.change_log import ChangeLog, OutOfStepError
-from service.store.store import Store
+from service.store.database import Database
+from service.store.descriptors import DescriptorStore
+from service.store.gallery import GalleryRow
 
 log = logging.getLogger(__name__)
 
-PASSING = (IndexDownError, SQLAlchemyError, RefusalError)
 WAIT_SECONDS = 2  # of a query, for an index that is catching up
-SIBLINGS_SECONDS = 5  # for the other replicas to leave a shared index that has been replaced
 
 
 class IndexSync:
-    def __init__(self, engine: Engine, store: Store, log: ChangeLog, lens: SiteTransform) -> None:
-        self._engine, self._store, self._log = engine, store, log
+    def __init__(self, engine: Engine, database: Database, transform: SiteTransform) -> None:
+        self._index, self._manifest = engine.index, engine.embedder.manifest
+        self._store, self._cameras = DescriptorStore(database, self._manifest), Cameras(database)
+        self._log = ChangeLog(database, self._manifest)
+        self._family = f"passerby_{GalleryRow(database).state().id}"
         self._following, self._refitting = threading.RLock(), threading.RLock()
         self._owed = self._paid = 0  # calls to catch up that failed or were put off; made good
-        self._tidy_at = float("inf")
-        self.view = self._fill(lens)
-
-    def __len__(self) -> int:
-        return len(self.view.index)
+        self._fault: IndexDownError | None = None  # of the last push to a shared index
+        self._filling_from: int | None = None
+        self.view = self._fill(transform)
 
     def current(self) -> View:
         """A view that lacks nothing that this server has acknowledged."""
+        if isinstance(self._fault, OutOfStepError):
+            raise OutOfStepError
         if self._paid < self._owed:
             if not self._following.acquire(timeout=WAIT_SECONDS):
                 raise IndexDownError("the index is unavailable, or catching up with the store")
@@ -45,12 +47,17 @@ class IndexSync:
                 self._following.release()
         return self.view
 
+    def check_ready(self) -> None:
+        if self._fault:
+            raise IndexDownError(str(self._fault))
+        self.current()
+        self.catch_up()
+
     def catch_up(self) -> None:
         """On return, the index reflects every transaction that ended before the call."""
         with self._following:
             owed = self._owed
             try:
-                self._store.tenure.check()
                 self.view.catch_up()
             except Exception:
                 self._owed += 1
@@ -62,52 +69,66 @@ class IndexSync:
         if self._paid < self._owed:
             self._owed += 1
         else:
-            with suppress(*PASSING):
+            with suppress(IndexDownError, SQLAlchemyError):
                 self.catch_up()
 
     def follow(self) -> None:
-        """Catch up, by filling a new index if need be."""
+        """Catch up with what other servers have written, by filling a new index if need be."""
         try:
             self.catch_up()
         except OutOfStepError:
-            log.warning("The index is out of step with the store, and is being filled again")
-            with self._refitting:
-                self.refit(self.view.lens)
+            self._fill_again()
 
-    def refit(self, lens: SiteTransform) -> None:
+    def push(self) -> bool:
+        """Move a shared index on. Returns whether more is waiting."""
+        if not isinstance(view := self.view, SharedView):
+            return False
+        try:
+            more, self._fault = view.push(), None
+        except OutOfStepError as error:
+            self._fault = error
+            self._fill_again()
+            return True
+        except IndexDownError as error:
+            self._fault = error
+            raise
+        return more
+
+    def refit(self, transform: SiteTransform | None = None) -> None:
         """Fill a second index, while the first serves."""
         with self._refitting:
-            fresh = self._fill(lens)
-            with self._following:
-                fresh.catch_up()
-                self.view = fresh
-
-    def drop_old_indexes(self, is_saved: Callable[[SiteTransform], bool]) -> None:
-        """Those of earlier lenses and models, which would keep deleted crops' vectors."""
-        view = self.view
-        if time.monotonic() > self._tidy_at and isinstance(view, SharedView):
-            with self._log.index_lock():
-                if is_saved(view.lens):  # else someone may be filling the next one
-                    view.index.drop_siblings()
-                    self._tidy_at = float("inf")
-
-    def trim_log(self) -> None:
-        """Not while a second index, which will need the log, is being filled."""
-        if self._refitting.acquire(blocking=False):
+            self._filling_from = self.view.needed_position
             try:
-                self._log.forget(self.view.position)
+                fresh = self._fill(transform or self.view.transform)
+                with self._following:
+                    fresh.catch_up()
+                    self.view, self._fault = fresh, None
             finally:
-                self._refitting.release()
+                self._filling_from = None
 
-    def _fill(self, lens: SiteTransform) -> View:
-        index, rest = self._engine.index, (self._engine, self._store, self._log, lens)
+    def needed_position(self) -> int:
+        """The log has to be kept from here on."""
+        position, filling = self.view.needed_position, self._filling_from
+        return position if filling is None else filling
+
+    def shared_index(self, transform: SiteTransform) -> SharedIndex | None:
+        """Where the vectors of this transform go, if the index is one that servers share."""
+        if isinstance(self._index, SharedIndex):
+            return self._index.named(self._family, transform.digest(self._manifest.id))
+        return None
+
+    def _fill_again(self) -> None:
+        log.warning("The index is out of step with the store, and is being filled again")
+        self.refit()
+
+    def _fill(self, transform: SiteTransform) -> View:
+        rest = self._manifest, self._store, self._log, transform, self._cameras.total()
         view: View
-        if isinstance(index, SharedIndex):
-            name = lens.digest(self._engine.embedder.manifest.id)
-            view = SharedView(index.named(f"passerby_{self._store.tenure.gallery_id}", name), *rest)
+        if shared := self.shared_index(transform):
+            view = SharedView(LayeredIndex(shared, self._manifest.vector_size), *rest)
         else:
-            view = View(index.empty(), *rest)
+            assert isinstance(self._index, LocalIndex)
+            view = View(self._index.empty(), *rest)
         view.fill()
         view.catch_up()
-        self._tidy_at = time.monotonic() + SIBLINGS_SECONDS
         return view

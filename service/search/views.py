@@ -1,90 +1,160 @@
-"""The gallery through one lens: an index, filled from the store and then following its log."""
+"""The gallery through one site transform: an index, filled from the store and following its log."""
 
+import time
 from dataclasses import replace
 
+import numpy as np
+
 from index.adaptation.site_transform import SiteTransform
-from index.descriptors import Descriptors, Keys
-from index.engines.protocol import Bookmark, Index, SharedIndex
-from service.inference.engine import Engine
+from index.descriptors import Keys
+from index.engines.layered import LayeredIndex
+from index.engines.protocol import Bookmark, Entries, Index, SharedIndex
+from index.looks import LOTS, Looks
+from index.scoring.search import Candidates, Searcher
+from index.scoring.verdict import Calibration, Judge
+from model.runtime.model_file import Manifest
 from service.store.change_log import ChangeLog, Changes, OutOfStepError
-from service.store.store import Store
+from service.store.descriptors import DescriptorStore
+
+LOCK_SECONDS = 2  # for which a server keeps its turn at a shared index
 
 
 class View:
     """A query keeps to one view from start to end. This one's index is its own."""
 
     def __init__(
-        self, index: Index, engine: Engine, store: Store, log: ChangeLog, lens: SiteTransform
+        self,
+        index: Index,
+        manifest: Manifest,
+        store: DescriptorStore,
+        log: ChangeLog,
+        transform: SiteTransform,
+        crops: int,
     ) -> None:
-        self.index, self.lens, self.position, self._log = index, lens, 0, log
+        self.index, self.transform, self._store, self._log = index, transform, store, log
+        self.position = self._highest_key = 0
+        self.removals = 0
+        self._calibration = calibration = Calibration.of(manifest.calibration)
+        self.looks = Looks(manifest.vector_size, calibration.stranger if calibration else None, crops)
+        share = manifest.stripe_share if transform.stripe_share is None else transform.stripe_share
+        self.searcher = Searcher(index, self.fetch, share, self.judge)
 
-        def fetch(keys: Keys) -> tuple[Keys, Descriptors]:
-            stored = store.descriptors(keys)
-            return stored.keys, lens.apply(stored.described, stored.cameras)
+    @property
+    def needed_position(self) -> int:
+        """The log has to be kept from here on."""
+        return self.position
 
-        self.searcher = replace(engine, index=index).searcher(fetch, lens.learned)
+    def fetch(self, keys: Keys) -> Candidates:
+        stored = self._store.fetch(keys)
+        return replace(stored, described=self.transform.apply(stored.described, stored.cameras))
+
+    def judge(self) -> Judge:
+        return Judge(self.looks.crowd(), self._calibration)
 
     def fill(self) -> None:
-        self.position, last = self._log.ends()
-        after = 0
-        while len((stretch := self._log.stretch(after, last)).keys):
-            self._apply(Changes(self.position, stretch))
-            after = int(stretch.keys[-1])
+        self.position, self._highest_key = self._log.ends()
+        self._read_all(indexed=True)
 
     def catch_up(self) -> None:
         """Raises `OutOfStepError` if only a new view will do."""
-        while True:
+        more = True
+        while more:
             changes, more = self._log.after(self.position)
             if changes:
                 self._apply(changes)
-            if not more:
+
+    def _read_all(self, indexed: bool) -> None:
+        after = 0
+        while True:
+            lots = LOTS if indexed else self.looks.lot_limit
+            if not len((stretch := self._log.stretch(after, self._highest_key, lots)).keys):
                 return
+            transformed = self._transformed(stretch)
+            self.looks.add(stretch, transformed.vectors)
+            if indexed:
+                self.index.add(transformed)
+            after = int(stretch.keys[-1])
 
     def _apply(self, changes: Changes) -> None:
-        if len(changes.removed):
-            self.index.remove(changes.removed)
-        added = changes.added
-        self.index.add(replace(added, vectors=self.lens.vectors(added.vectors, added.cameras)))
+        keys = changes.added.keys
+        if len(outdated := np.append(changes.removed, keys[keys <= self._highest_key])):
+            self.index.remove(outdated)
+            self.looks.remove(outdated)
+        transformed = self._transformed(changes.added)
+        self.index.add(transformed)
+        self.looks.add(changes.added, transformed.vectors)
+        self._highest_key = int(keys.max(initial=self._highest_key))
+        self.removals += len(changes.removed)
         self.position = changes.position
+
+    def _transformed(self, entries: Entries) -> Entries:
+        return replace(entries, vectors=self.transform.vectors(entries.vectors, entries.cameras))
 
 
 class SharedView(View):
-    """Servers take turns, a step each, and the index's bookmark says what the next step is.
+    """Servers take turns to move a shared index on, and its bookmark says what the next step is.
 
     So they share the work, a kill loses one step, and no one's late write undoes a deletion.
+    Meanwhile each server keeps the changes that the shared index doesn't show yet.
     """
 
-    index: SharedIndex
+    index: LayeredIndex
+    _shown = 0  # the position that searches of the shared index are known to show
+
+    @property
+    def shared(self) -> SharedIndex:
+        return self.index.shared
+
+    @property
+    def needed_position(self) -> int:
+        return min(self.position, self._shown)
 
     def fill(self) -> None:
-        while True:
-            with self._log.index_lock():
-                end, last = self._log.ends()
-                mark = self.index.bookmark()
-                if mark is None or not self._log.reaches(mark.position):
-                    self.index.start(mark := Bookmark(end, 0))
-                self.position = mark.position
-                if mark.filled_to is None:
-                    return
-                if changes := self._log.after(self.position)[0]:
-                    self._apply(changes)
-                stretch = self._log.stretch(mark.filled_to, last)
-                self._apply(Changes(self.position, stretch))
-                filled_to = int(stretch.keys[-1]) if len(stretch.keys) else None
-                self.index.mark(Bookmark(self.position, filled_to))
-
-    def catch_up(self) -> None:
-        end, _ = self._log.ends()
-        self._read_bookmark()
-        while self.position < end:
-            with self._log.index_lock():
-                self._read_bookmark()
-                if changes := self._log.after(self.position)[0]:
-                    self._apply(changes)
-                    self.index.mark(Bookmark(self.position, None))
-
-    def _read_bookmark(self) -> None:
-        mark = self.index.bookmark()
-        if mark is None or mark.filled_to is not None:
+        while self._take_turn(may_fill=True):
+            pass
+        if (mark := self.shared.bookmark(wait=True)) is None or mark.filled_to is not None:
             raise OutOfStepError
-        self.position = mark.position
+        self.position = self._shown = mark.position
+        self._highest_key = self._log.ends()[1]
+        self._read_all(indexed=False)
+
+    def push(self) -> bool:
+        """Write the latest changes to the shared index. Returns whether more are waiting."""
+        self.index.forget(self._shown)
+        more = self._take_turn(may_fill=False)
+        self._shown = self.shared.shown.position if self.shared.shown else self._shown
+        return more
+
+    def _apply(self, changes: Changes) -> None:
+        self.index.position = changes.position
+        super()._apply(changes)
+
+    def _take_turn(self, may_fill: bool) -> bool:
+        shared, deadline = self.shared, time.monotonic() + LOCK_SECONDS
+        with self._log.index_lock():
+            end, last = self._log.ends()
+            mark = shared.bookmark()
+            lost = mark is None or not self._log.reaches(mark.position)
+            if not may_fill and (lost or (mark and mark.filled_to is not None)):
+                raise OutOfStepError
+            if mark is None or lost:
+                shared.start(mark := Bookmark(end, 0))
+            start = mark
+            while (mark.position < end or mark.filled_to is not None) and (
+                time.monotonic() < deadline
+            ):
+                mark = self._step(mark, last)
+            if mark != start:
+                shared.mark(mark)
+        return mark.position < end or mark.filled_to is not None
+
+    def _step(self, mark: Bookmark, last: int) -> Bookmark:
+        if changes := self._log.after(mark.position)[0]:
+            self.shared.remove(changes.removed)
+            self.shared.add(self._transformed(changes.added))
+            mark = mark._replace(position=changes.position)
+        if mark.filled_to is None:
+            return mark
+        stretch = self._log.stretch(mark.filled_to, last)
+        self.shared.add(self._transformed(stretch))
+        return mark._replace(filled_to=int(stretch.keys[-1]) if len(stretch.keys) else None)

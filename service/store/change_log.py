@@ -1,8 +1,8 @@
 """What an index needs to follow the store: all that is there now, and then each change."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,16 +10,17 @@ import sqlalchemy as sa
 
 from index.descriptors import Keys
 from index.engines.protocol import Entries, IndexDownError
+from index.looks import LOT_FACTOR, LOTS
 from model.runtime.model_file import Manifest
 from service.store.database import Database
 from service.store.packing import unpack
-from service.store.schema import changes, crops, descriptors
+from service.store.schema import changes, crops, descriptors, gallery
 
 CHUNK = 512  # rows read at once; more outgrow the cache
 KEPT_FOR_OTHERS = 100_000  # changes; a replica that falls further behind fills a new index
 
 DESCRIBED = (descriptors.c.key == crops.c.key) & (descriptors.c.model == sa.bindparam("model"))
-ENTRY = (*crops.c["camera_id", "time", "track_id"], descriptors.c.vector)
+ENTRY = (*crops.c["camera_id", "time", "track"], descriptors.c.vector)
 STRETCH = (
     sa.select(crops.c.key, *ENTRY)
     .join(descriptors, DESCRIBED)
@@ -27,11 +28,10 @@ STRETCH = (
     .order_by(crops.c.key)
     .limit(CHUNK)
 )
-ENDS = sa.select(
-    *(sa.select(sa.func.max(end)).scalar_subquery() for end in (changes.c.position, crops.c.key))
-)
+DRAWN = STRETCH.where(crops.c.track % 2**31 * LOT_FACTOR % LOTS < sa.bindparam("lot_limit"))
+ENDS = sa.select(sa.select(sa.func.max(changes.c.position)).scalar_subquery(), gallery.c.next_key)
 CHANGES = (
-    sa.select(changes.c.key, *ENTRY, changes.c.position)
+    sa.select(changes.c.key, *ENTRY, *changes.c["position", "model"])
     .outerjoin(crops, crops.c.key == changes.c.key)
     .outerjoin(descriptors, DESCRIBED)
     .where(changes.c.position > sa.bindparam("position"))
@@ -39,18 +39,31 @@ CHANGES = (
     .limit(CHUNK)
 )
 START = sa.select(sa.func.min(changes.c.position))
+NEW = changes.insert()
 
 
 @dataclass(frozen=True)
 class Changes:
     position: int  # in the log, after these
-    added: Entries
-    removed: Keys = field(default_factory=lambda: np.empty(0, np.int64))
+    added: Entries  # as they are now; an index may have an earlier state of some
+    removed: Keys
 
 
 class OutOfStepError(IndexDownError):
     def __init__(self) -> None:
         super().__init__("the index is being filled again from the store")
+
+
+def log_changes(connection: sa.Connection, keys: Iterable[int], model: str | None = None) -> None:
+    connection.execute(NEW, [{"key": key, "model": model} for key in keys])
+
+
+def trim_log(database: Database, position: int) -> None:
+    """Drop what every index has already taken in."""
+    position -= KEPT_FOR_OTHERS if database.shared else 0
+    if position > (database.row(START)[0] or position):
+        with database.transaction() as connection:
+            connection.execute(changes.delete().where(changes.c.position < position))
 
 
 class ChangeLog:
@@ -61,26 +74,28 @@ class ChangeLog:
 
     def ends(self) -> tuple[int, int]:
         """The log's last position, and the highest key at that moment."""
-        position, last = self._database.row(ENDS)
-        return position or 0, last or 0
+        position, next_key = self._database.row(ENDS)
+        return position or 0, next_key - 1
 
-    def stretch(self, after: int, last: int) -> Entries:
+    def stretch(self, after: int, last: int, lot_limit: int = LOTS) -> Entries:
         """The next crops by key. One long read would keep deleted crops in the journal."""
-        model = self._manifest.id
-        return self._entries(self._database.rows(STRETCH, after=after, last=last, model=model))
+        asked = {"after": after, "last": last, "model": self._manifest.id, "lot_limit": lot_limit}
+        return self._entries(self._database.rows(STRETCH if lot_limit == LOTS else DRAWN, **asked))
 
     def after(self, position: int) -> tuple[Changes | None, bool]:
         """The next changes, and whether more may follow.
 
         A crop that was both added and deleted since `position` shows as removed only.
         """
-        rows = self._database.rows(CHANGES, position=position, model=self._manifest.id)
+        model = self._manifest.id
+        rows = self._database.rows(CHANGES, position=position, model=model)
         if not rows:
             return None, False
         if rows[0].position != position + 1 and not self.reaches(position):  # or one rolled back
             raise OutOfStepError
-        added = self._entries([row for row in rows if row.vector is not None])
-        removed = np.array([row.key for row in rows if row.vector is None], np.int64)
+        own = {row.key: row for row in rows if row.model in (None, model)}.values()
+        added = self._entries([row for row in own if row.vector is not None])
+        removed = np.array([row.key for row in own if row.track is None], np.int64)
         return Changes(rows[-1].position, added, removed), len(rows) == CHUNK
 
     def reaches(self, position: int) -> bool:
@@ -88,22 +103,10 @@ class ChangeLog:
         (start,) = self._database.row(START)
         return (start or 1) - 1 <= position <= self.ends()[0]
 
-    def forget(self, position: int) -> None:
-        """Drop what the index has already taken in."""
-        position -= KEPT_FOR_OTHERS if self._database.shared else 0
-        if position > 0:
-            with self._database.transaction() as connection:
-                connection.execute(changes.delete().where(changes.c.position < position))
-
     def index_lock(self) -> AbstractContextManager[object]:
         return self._database.index_lock()
 
     def _entries(self, rows: Sequence[Sequence[Any]]) -> Entries:
         keys, cameras, times, tracks, vectors, *_ = zip(*rows, strict=True) if rows else [()] * 5
-        return Entries(
-            np.array(keys, np.int64),
-            unpack(vectors, self._manifest.vector_size),
-            cameras,
-            np.array(times, np.int64),
-            tracks,
-        )
+        keys, times, tracks = (np.array(column, np.int64) for column in (keys, times, tracks))
+        return Entries(keys, unpack(vectors, self._manifest.vector_size), cameras, times, tracks)

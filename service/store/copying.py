@@ -7,11 +7,11 @@ import sqlalchemy as sa
 from service.domain.errors import ServiceError
 from service.store import schema
 from service.store.database import Database, cause_of
-from service.store.schema import crops
 
 CHUNK = 256  # rows
 # The copy is another gallery, with its own name and change log, so that no index confuses the two.
-COPIED = [t for t in schema.tables.sorted_tables if t not in (schema.gallery, schema.changes)]
+LEFT_OUT = (schema.gallery, schema.changes, schema.model_files)
+COPIED = [table for table in schema.tables.sorted_tables if table not in LEFT_OUT]
 
 
 def copy_gallery(
@@ -28,7 +28,9 @@ def copy_gallery(
                     )
             counts = {table.name: _copy(table, reading, writing, advance) for table in COPIED}
             writing.execute(schema.standing_queries.update().values(after=0))
-            target.continue_keys(writing)
+            settings = reading.execute(schema.gallery.select()).one()._asdict()
+            del settings["id"]
+            writing.execute(schema.gallery.update().values(settings))
     except sa.exc.DBAPIError as error:
         raise ServiceError(f"nothing was copied: {cause_of(error)}") from None
     return counts
@@ -39,8 +41,6 @@ def _copy(
 ) -> int:
     """Positions are given out anew, in the same order."""
     rows = sa.select(*(c for c in table.c if c.name != "position")).order_by(*table.primary_key)
-    if table in (schema.descriptors, schema.images):  # not the zeroed rows of deleted crops
-        rows = rows.where(table.c.key.in_(sa.select(crops.c.key)))
     count = 0
     for chunk in reading.execute(rows.execution_options(yield_per=CHUNK)).mappings().partitions():
         writing.execute(table.insert(), [dict(row) for row in chunk])

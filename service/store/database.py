@@ -2,9 +2,10 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from alembic import command
@@ -14,6 +15,9 @@ from alembic.util import CommandError
 from service.domain.errors import ServiceError
 
 
+Value = TypeVar("Value")
+
+
 class Database(ABC):
     shared: bool  # whether other servers may be writing to it
 
@@ -21,7 +25,6 @@ class Database(ABC):
         """`name` is for messages, and holds no password."""
         self.engine, self.name = engine, name
         self._writing = threading.Lock()  # queues this server's writers fairly
-        self._migrate()
 
     def close(self) -> None:
         self.engine.dispose()
@@ -48,18 +51,10 @@ class Database(ABC):
         """Held by whoever writes to an index that servers share."""
 
     @abstractmethod
-    def drop_blobs(self, connection: sa.Connection, keys: list[int]) -> None:
-        """Be rid of the pictures and descriptors of crops that have just been deleted."""
+    def empty_journal(self) -> None:
+        """Drop the old copies of rows, where that is up to us and no reader still needs them."""
 
-    @abstractmethod
-    def empty_journal(self) -> bool:
-        """Drop the old copies of pages, where that is up to us. False: try again."""
-
-    @abstractmethod
-    def continue_keys(self, connection: sa.Connection) -> None:
-        """After crops were inserted with keys of their own, give out only higher ones."""
-
-    def _migrate(self) -> None:
+    def migrate(self) -> None:
         config = Config()
         config.set_main_option("script_location", "service.store:migrations")
         try:
@@ -71,6 +66,13 @@ class Database(ABC):
             ) from None
         except sa.exc.DatabaseError as error:
             raise ServiceError(f"can't open {self.name}: {cause_of(error)}") from None
+
+
+def in_chunks(values: Iterable[Value], size: int = 4096) -> Iterator[list[Value]]:
+    """For `IN`, as a statement can bind only so many values."""
+    rest = iter(values)
+    while chunk := list(islice(rest, size)):
+        yield chunk
 
 
 def cause_of(error: sa.exc.DBAPIError) -> str:

@@ -10,15 +10,15 @@ from typing import Any
 import sqlalchemy as sa
 
 from service.domain.access import BUILT_IN, OWNER, Caller, Role
-from service.domain.errors import RefusalError
+from service.domain.errors import ConflictError, NotFoundError, RefusalError
 from service.domain.keys import Key, NewKey
 from service.domain.times import from_microseconds, microseconds_now
-from service.operations.worker import Worker
-from service.store.audit import Entry
+from service.domain.audit import Entry
+from service.store.audit import write_entry
+from model.names import name_key
 from service.store.database import Database
 from service.store.schema import api_keys
 
-RELOAD_SECONDS = 1  # where other servers may change them
 
 
 class Keyring:
@@ -27,14 +27,7 @@ class Keyring:
         self._database = database
         self._admins = {_digest(key): (name, Role.admin) for name, key in (admins or {}).items()}
         self._reloading = threading.Lock()
-        self._reload()
-        self._chore = (
-            Worker("keys", self._reload, every=RELOAD_SECONDS) if database.shared else None
-        )
-
-    def close(self) -> None:
-        if self._chore:
-            self._chore.close()
+        self.reload()
 
     def holder(self, key: str) -> tuple[str, Role] | None:
         return self._holders.get(_digest(key))
@@ -47,8 +40,8 @@ class Keyring:
         key = f"pb_{secrets.token_urlsafe(32)}"
         with self._database.transaction() as connection:
             taken = (*BUILT_IN, *connection.scalars(sa.select(api_keys.c.name)))
-            if name.casefold() in map(str.casefold, taken):
-                raise RefusalError(f"name: {name!r} is taken; pick another", HTTPStatus.CONFLICT)
+            if name_key(name) in map(name_key, taken):
+                raise ConflictError(f"name: {name!r} is taken; pick another")
             values = {
                 "name": name,
                 "digest": _digest(key),
@@ -56,8 +49,8 @@ class Keyring:
                 "created": microseconds_now(),
             }
             row = connection.execute(api_keys.insert().returning(api_keys), values).one()
-            Entry.of(by, "create_key", name=name, role=role).write(connection)
-        self._reload()
+            write_entry(connection, Entry.of(by, "create_key", name=name, role=role))
+        self.reload()
         return NewKey(key=key, **vars(_key(row)))
 
     def revoke(self, name: str, by: Caller) -> None:
@@ -68,15 +61,15 @@ class Keyring:
             )
         with self._database.transaction() as connection:
             if not (row := connection.execute(_named(name)).first()):
-                raise RefusalError(f"no key has the name {name[:200]!r}", HTTPStatus.NOT_FOUND)
+                raise NotFoundError("key", "name", name)
             if row.revoked is None:
                 connection.execute(
                     api_keys.update().filter_by(name=name).values(revoked=microseconds_now())
                 )
-                Entry.of(by, "revoke_key", name=name).write(connection)
-        self._reload()
+                write_entry(connection, Entry.of(by, "revoke_key", name=name))
+        self.reload()
 
-    def _reload(self) -> None:
+    def reload(self) -> None:
         with self._reloading:
             valid = self._database.rows(api_keys.select().where(api_keys.c.revoked.is_(None)))
             self._holders = {row.digest: (row.name, Role(row.role)) for row in valid} | self._admins

@@ -12,7 +12,6 @@ import sqlalchemy as sa
 
 from service.domain.errors import ServiceError
 from service.store.database import Database
-from service.store.schema import crops, descriptors, images
 
 WRITING, INDEXING = 0x5041535345524201, 0x5041535345524202  # advisory locks
 CONNECTION = {  # unless the URL says otherwise
@@ -51,6 +50,7 @@ class Postgres(Database):
             pool_use_lifo=True,
         )
         super().__init__(engine, f"PostgreSQL's {url.database or 'default database'}")
+        self.migrate()
 
     @contextmanager
     def transaction(self) -> Iterator[sa.Connection]:
@@ -69,14 +69,5 @@ class Postgres(Database):
             connection.execute(TAKE_LOCK, {"lock": INDEXING})
             yield
 
-    def drop_blobs(self, connection: sa.Connection, keys: list[int]) -> None:
-        for table in (descriptors, images):
-            connection.execute(table.delete().where(table.c.key.in_(keys)))
-
-    def empty_journal(self) -> bool:
-        return True
-
-    def continue_keys(self, connection: sa.Connection) -> None:
-        sequence = sa.func.pg_get_serial_sequence("crops", "key")
-        highest = sa.func.greatest(sa.func.max(crops.c.key), sa.func.nextval(sequence))
-        connection.execute(sa.select(sa.func.setval(sequence, highest)))
+    def empty_journal(self) -> None:
+        """That is up to PostgreSQL's own vacuum."""

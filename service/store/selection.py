@@ -1,4 +1,4 @@
-"""Which crops a listing, a deletion or a labelling means."""
+"""Which crops a listing, a deletion or a correction means."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from index.engines.protocol import Filter
-from service.store.schema import crops
+from model.names import name_key
+from service.store.schema import crops, tracks
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,9 @@ class Selection:
     ids: frozenset[str] = frozenset()
     label: str | None = None
     track_id: str | None = None
+    track: int | None = None
     labelled: bool = False
+    last_key: int | None = None  # leaves out the crops that were added after this one
 
     def conditions(self) -> Iterator[sa.ColumnElement[bool]]:
         where = self.where
@@ -32,13 +35,13 @@ class Selection:
         if self.ids:
             yield crops.c.id.in_(self.ids)
         if self.label is not None:
-            yield crops.c.label == self.label
+            yield crops.c.label_key == name_key(self.label)
         if self.labelled:
-            yield crops.c.label.is_not(None)
+            yield crops.c.label_key.is_not(None)
         if self.track_id is not None:
-            yield crops.c.track_id == self.track_id
-
-
-def in_track(camera_id: str | None, track_id: str) -> sa.ColumnElement[bool]:
-    """Trackers number each camera's tracks on their own, so a track is named by both."""
-    return (crops.c.track_id == track_id) & crops.c.camera_id.is_not_distinct_from(camera_id)
+            named = tracks.alias()
+            yield crops.c.track.in_(sa.select(named.c.key).filter_by(track_id=self.track_id))
+        if self.track is not None:
+            yield crops.c.track == self.track
+        if self.last_key is not None:
+            yield crops.c.key <= self.last_key

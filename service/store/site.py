@@ -1,27 +1,32 @@
-"""What has been learned of the site's own cameras, and the crops that it is learned from."""
+"""What has been learned of the site's own cameras, each part with the crops that it came from."""
 
 import io
 import secrets
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import sqlalchemy as sa
 
-from index.adaptation.camera_means import CameraMean
-from index.adaptation.site_transform import Learned, Metric
-from index.descriptors import Floats, Keys
-from index.scoring.verdict import Calibration
-from service.domain.access import SERVER, Caller
-from service.store.audit import Entry
+from index.adaptation.site_transform import Metric, SiteTransform
+from index.descriptors import Keys
+from service.domain.audit import Entry
+from service.store.audit import write_entry
 from service.store.database import Database
-from service.store.schema import crops, site
+from service.store.schema import site
+
+Part = Literal["whitening", "metric"]
+METRIC = ("centre", "directions", "gains")
+STAMPS = sa.select(site.c.name, site.c.facts["stamp"].as_string()).where(
+    site.c.model == sa.bindparam("model")
+)
 
 
-class Estimate(NamedTuple):
-    crops: int  # that the camera had then
-    mean: CameraMean
+@dataclass(frozen=True)
+class Learned:
+    transform: SiteTransform
+    sources: list[Keys]  # It is dropped once every crop of any one of these groups is deleted.
+    report: dict[str, Any] | None = None
 
 
 class Site:
@@ -30,82 +35,42 @@ class Site:
     def __init__(self, database: Database, model: str) -> None:
         self._database, self._model = database, model
 
-    def drop_other_models(self) -> bool:
-        """True if a learned metric was among what it dropped."""
-        with self._database.transaction() as connection:
-            others = site.delete().where(site.c.model != self._model).returning(site.c.name)
-            if dropped := "metric" in connection.scalars(others).all():
-                Entry.of(Caller(SERVER), "drop_metric", cause="the model changed").write(connection)
-        return dropped
+    def stamps(self) -> dict[str, str]:
+        """By part, a word that changes whenever the part does."""
+        return {row[0]: row[1] for row in self._database.rows(STAMPS, model=self._model)}
 
-    def metric(self) -> tuple[Learned, dict[str, Any]] | None:
-        """With the report that was saved beside it."""
-        if not (saved := self._load("metric")):
+    def another_model_has_a_metric(self) -> bool:
+        others = sa.select(site.c.name).where(site.c.name == "metric", site.c.model != self._model)
+        return bool(self._database.rows(others))
+
+    def load(self, part: Part) -> Learned | None:
+        if not (rows := self._database.rows(site.select().filter_by(name=part, model=self._model))):
             return None
-        facts, arrays = saved
-        calibration = Calibration(**facts["calibration"])
-        return Learned(Metric(**arrays), facts["stripe_share"], calibration), facts["report"]
+        facts, arrays = rows[0].facts, dict(np.load(io.BytesIO(rows[0].arrays)))
+        offsets = dict(zip(facts.get("cameras", []), arrays.get("offsets", []), strict=True))
+        metric = Metric(*(arrays[name] for name in METRIC))
+        sources = [keys for name, keys in arrays.items() if name.startswith("arr_")]
+        return Learned(SiteTransform(offsets, metric, facts["stripe_share"]), sources, facts["report"])
 
-    def save_metric(self, learned: Learned, report: dict[str, Any], entry: Entry) -> None:
-        facts = {"stripe_share": learned.stripe_share, "calibration": asdict(learned.calibration)}
+    def note(self, entry: Entry) -> None:
         with self._database.transaction() as connection:
-            self._save(connection, "metric", facts | {"report": report}, vars(learned.metric))
-            entry.write(connection)
+            write_entry(connection, entry)
 
-    def drop_metric(self, entry: Entry) -> None:
+    def save(self, part: Part, learned: Learned | None, entry: Entry | None = None) -> None:
+        """None drops the part."""
         with self._database.transaction() as connection:
-            connection.execute(site.delete().filter_by(name="metric"))
-            entry.write(connection)
+            dropped = connection.execute(site.delete().filter_by(name=part, model=self._model))
+            if learned:
+                row = {"name": part, "model": self._model}
+                connection.execute(site.insert(), row | _packed(learned))
+            if entry and (learned or dropped.rowcount):
+                write_entry(connection, entry)
 
-    def offsets(self) -> dict[str, Floats]:
-        """Those that are live. They lag behind `cameras` until a change is worth a new index."""
-        facts, arrays = self._load("offsets") or ({"cameras": []}, {"offsets": []})
-        return dict(zip(facts["cameras"], arrays["offsets"], strict=True))
 
-    def save_offsets(self, offsets: Mapping[str, Floats]) -> None:
-        arrays = {"offsets": np.array([*offsets.values()], np.float32)}
-        with self._database.transaction() as connection:
-            self._save(connection, "offsets", {"cameras": [*offsets]}, arrays)
-
-    def stamps(self) -> set[str]:
-        """They change whenever the metric or the offsets do."""
-        live = site.c.name.in_(["metric", "offsets"]) & (site.c.model == self._model)
-        rows = self._database.rows(sa.select(site.c.facts["stamp"].as_string()).where(live))
-        return {stamp for (stamp,) in rows}
-
-    def cameras(self) -> dict[str, Estimate]:
-        facts, arrays = self._load("cameras") or ({}, {"means": []})
-        return {
-            name: Estimate(count, CameraMean(mean, *rest))
-            for (name, (count, *rest)), mean in zip(facts.items(), arrays["means"], strict=True)
-        }
-
-    def save_cameras(self, cameras: dict[str, Estimate]) -> None:
-        facts = {name: (count, *mean[1:]) for name, (count, mean) in cameras.items()}
-        means = np.array([each.mean.mean for each in cameras.values()])
-        with self._database.transaction() as connection:
-            self._save(connection, "cameras", facts, {"means": means})
-
-    def sample(self, camera: str | None, count: int) -> Keys:
-        """Keys from all over one camera's crops, or the gallery's; the same ones each time."""
-        scattered = crops.c.key % 2**31 * 2654435761 % 2**32
-        statement = sa.select(crops.c.key).order_by(scattered).limit(count)
-        rows = self._database.rows(statement.filter_by(camera_id=camera) if camera else statement)
-        return np.array([key for (key,) in rows], np.int64)
-
-    def labelled(self) -> Sequence[sa.Row[Any]]:
-        columns = crops.c["key", "label", "camera_id", "track_id"]
-        return self._database.rows(sa.select(*columns).where(crops.c.label.is_not(None)))
-
-    def _load(self, name: str) -> tuple[dict[str, Any], dict[str, Any]] | None:
-        rows = self._database.rows(site.select().filter_by(name=name, model=self._model))
-        return (rows[0].facts, dict(np.load(io.BytesIO(rows[0].arrays)))) if rows else None
-
-    def _save(
-        self, connection: sa.Connection, name: str, facts: dict[str, Any], arrays: dict[str, Any]
-    ) -> None:
-        facts = facts if name == "cameras" else facts | {"stamp": secrets.token_hex(8)}
-        np.savez(file := io.BytesIO(), **arrays)
-        connection.execute(site.delete().filter_by(name=name))
-        row = {"name": name, "model": self._model, "facts": facts, "arrays": file.getvalue()}
-        connection.execute(site.insert(), row)
+def _packed(learned: Learned) -> dict[str, Any]:
+    transform, file = learned.transform, io.BytesIO()
+    offsets = np.array([*transform.offsets.values()], np.float32)
+    np.savez(file, *learned.sources, offsets=offsets, **vars(transform.metric))
+    facts = {"cameras": [*transform.offsets], "stripe_share": transform.stripe_share}
+    stamped = facts | {"report": learned.report, "stamp": secrets.token_hex(8)}
+    return {"facts": stamped, "arrays": file.getvalue()}

@@ -11,7 +11,7 @@ from service.api.replies import Health
 
 PAGES = Path(__file__).parents[2] / "web"
 
-router = APIRouter()
+router = APIRouter(tags=["Status"])
 
 
 @router.get("/healthz")
@@ -23,7 +23,8 @@ async def healthz() -> Health:
 @router.get("/readyz", responses={503: DOCUMENTED[503]})
 def readyz(use: Use) -> Health:
     """200 once the model is warm, the store answers and the index has caught up with it."""
-    use.gallery.check_ready()
+    model, _ = use.models.searchable()
+    model.sync.check_ready()
     return Health(status="ready")
 
 

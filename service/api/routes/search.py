@@ -1,20 +1,21 @@
-"""An operator's calls. Each that reads the gallery is entered in the audit trail."""
+"""Searching and comparing. Each call that reads the gallery is entered in the audit trail."""
 
 from fastapi import Request, Response
 
-from service.api.backend import Backend, Use, caller, router_for
-from service.api.forms import documented_form, documented_url, read_form, read_url
-from service.api.replies import Embedded, Found, Info, Labelled, Page
-from service.api.requests import EmbedForm, ExplainForm, LabelForm, Listing, QueryForm, VerifyForm
+from service.api.backend import Backend, Use, router_for
+from service.api.forms import documented_form, read_form
+from service.api.replies import Embedded, Found
+from service.api.requests.search import EmbedForm, ExplainForm, QueryForm, VerifyForm
 from service.api.spreadsheet import to_csv
 from service.domain.access import Role
-from service.domain.crops import Comparison, Record
+from service.domain.audit import Action, extent
+from service.domain.matches import Comparison
+from service.inference.describer import shown
 from service.search.explanation import Explanation
-from service.store.audit import Action
 
 AUDITED_MATCHES = 10  # ids that a search's entry names; an export's names all
 
-router = router_for(Role.search)
+router = router_for("Search", Role.search)
 
 
 @router.post("/query", openapi_extra=documented_form(QueryForm))
@@ -39,11 +40,10 @@ async def export(request: Request, use: Use) -> Response:
 async def _find(request: Request, use: Backend, action: Action, named: int | None) -> Found:
     use.queries.check_room()  # before the body is parsed, so that a flood costs little
     async with read_form(request, QueryForm) as form:
-        (matches, timings), asked = await use.queries.run(
-            1, lambda: (use.gallery.query(form.query()), form.given())
-        )
-    use.note(request, action, **asked, count=len(matches), ids=[m.id for m in matches[:named]])
-    return Found(matches=matches, model=use.gallery.manifest.title, timings_ms=timings)
+        found, asked = await use.queries.run(lambda: (use.search.query(form.query()), form.given()))
+    seen = extent((match.camera_id, match.timestamp) for match in found.matches)
+    use.note(request, action, **asked, **seen, ids=[match.id for match in found.matches[:named]])
+    return Found(matches=found.matches, model=found.model, timings_ms=found.timings)
 
 
 @router.post("/explain", openapi_extra=documented_form(ExplainForm))
@@ -51,7 +51,7 @@ async def explain(request: Request, use: Use) -> Explanation:
     """Why two crops score as they do: their paired stripes, and each one's regions."""
     async with read_form(request, ExplainForm) as form:
         explanation, asked = await use.queries.run(
-            1, lambda: (use.gallery.explain(form.person()), form.given())
+            lambda: (use.search.explain(form.person()), form.given())
         )
     use.note(request, "explain", **asked)
     return explanation
@@ -62,7 +62,7 @@ async def verify(request: Request, use: Use) -> Comparison:
     """Do two crops show the same person? Nothing is stored."""
     async with read_form(request, VerifyForm) as form:
         comparison, asked = await use.queries.run(
-            1, lambda: (use.gallery.verify(form.image), form.given())
+            lambda: (use.search.verify(shown(form.image, None)), form.given())
         )
     use.note(request, "verify", **asked)
     return comparison
@@ -71,54 +71,8 @@ async def verify(request: Request, use: Use) -> Comparison:
 @router.post("/embed", openapi_extra=documented_form(EmbedForm))
 async def embed(request: Request, use: Use) -> Embedded:
     """Each picture's vector. Nothing is stored."""
-    describe = use.gallery.describer.describe
     async with read_form(request, EmbedForm) as form:
-        described = await use.crops.run(
-            len(form.image), lambda: describe(form.image, form.box, urgent=False)
+        vectors, model = await use.bulk.run(
+            lambda: use.search.embed(shown(form.image, form.box)), len(form.image)
         )
-    return Embedded(vectors=described.vectors.tolist(), model=use.gallery.manifest.title)
-
-
-@router.post("/label", openapi_extra=documented_form(LabelForm))
-async def label(request: Request, use: Use) -> Labelled:
-    """Give stored crops a label, or take theirs away."""
-    async with read_form(request, LabelForm) as form:
-        change = form.gallery_id, form.label, form.whole_tracks, caller(request)
-        return Labelled(labelled=await use.queries.run(1, lambda: use.gallery.label(*change)))
-
-
-@router.get("/gallery", openapi_extra=documented_url(Listing))
-def list_crops(request: Request, use: Use) -> Page:
-    """A page of records, in the order they were added."""
-    listing = read_url(request, Listing)
-    records, following = use.gallery.page(
-        listing.selection(), listing.cursor, listing.limit, listing.newest_first
-    )
-    use.note(request, "list", **listing.given(), count=len(records))
-    return Page(items=records, next_cursor=str(following) if following else None)
-
-
-@router.get("/gallery/{id}")
-def get_crop(id: str, request: Request, use: Use) -> Record:
-    """One crop's record."""
-    record = use.gallery.store.record(id)
-    use.note(request, "view", ids=[id], part="record")
-    return record
-
-
-@router.get(
-    "/gallery/{id}/image",
-    response_class=Response,
-    responses={200: {"content": {"image/jpeg": {}, "image/png": {}}}},
-)
-def get_image(id: str, request: Request, use: Use) -> Response:
-    """One crop's picture."""
-    image = use.gallery.store.image(id)
-    use.note(request, "view", ids=[id], part="image")
-    return Response(image.data, media_type=image.media_type)
-
-
-@router.get("/info")
-def info(request: Request, use: Use) -> Info:
-    """The model, the device and engine really in use, the gallery's size, and your key's role."""
-    return Info.of(use.gallery, caller(request))
+    return Embedded(vectors=vectors.tolist(), model=model)

@@ -1,1 +1,0 @@
-"""The use cases: add crops, search them, delete them."""
