@@ -36,8 +36,9 @@ class Preprocessing:
 
 PRESETS = {
     "torchreid": Preprocessing(*IMAGENET),
-    # Its export normalises inside the graph.
-    "fast-reid": Preprocessing((0, 0, 0), (1, 1, 1), resize="opencv-cubic"),
+    # Its export normalises inside the graph. Its published figures come from Pillow's bicubic
+    # filter, though its deployment scripts use OpenCV's.
+    "fast-reid": Preprocessing((0, 0, 0), (1, 1, 1), resize="bicubic"),
     # BGR from 0 to 255 is for Intel's OpenVINO files, which hold these very steps; its ONNX don't.
     "intel": Preprocessing(*IMAGENET, resize="opencv-linear"),
 }

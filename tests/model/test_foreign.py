@@ -10,6 +10,7 @@ from model.runtime.cpu import CpuEmbedder
 from model.runtime.model_file import BUNDLED
 from model.runtime.resizing import to_pixels
 from tests.foreign_models import PLAIN, save_model
+from tests.pictures import drawn
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (5, 8, 8, 3), np.uint8)
 STEPS = Preprocessing((10, 20, 30), (1, 2, 4), "bgr")
@@ -86,6 +87,13 @@ def test_a_model_of_another_kind_is_refused(tmp_path, text, cause):
 def test_our_own_model_is_not_wrapped_again():
     with pytest.raises(ModelError, match="already"):
         wrap(BUNDLED, STEPS, "ours")
+
+
+def test_fast_reids_preset_resizes_as_its_evaluation_does(tmp_path):
+    path = save_model(tmp_path, f"(float[N,3,8,8] x) => (float[] y) {PLAIN}")
+    resize = wrap(path, PRESETS["fast-reid"], "theirs").manifest.resize
+    expected = drawn().resize((8, 8), 3)  # its test transform is Resize(size, interpolation=3)
+    assert to_pixels(drawn(), 8, 8, resize).tobytes() == expected.tobytes()
 
 
 def test_opencvs_filters_by_hand():
