@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from model.runtime.pictures import FORMATS, SUFFIXES
+from model.runtime.formats import FORMATS, SUFFIXES
 
 DISTRACTOR = ""  # the person of a crop that shows none of the labelled people
 SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir"})

@@ -4,20 +4,29 @@ import io
 import math
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from model.errors import ModelError
+from model.runtime import jpeg
+from model.runtime.formats import FORMATS as FORMATS
+from model.runtime.formats import why_unread
 
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
-SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff"})
 MAX_PIXELS = 40_000_000  # an 8K frame has 33 million
 MIN_SIDE = 8
 MAX_SIDE = 1024  # four times the largest network input
+MIN_INSIDE = 0.5  # the share of a box's area that must lie in its picture
 BACKGROUND = (128, 128, 128)
 
 Box = tuple[float, float, float, float]  # x1, y1, x2, y2 in pixels
+PixelBox = tuple[int, int, int, int]  # the same, in whole pixels and within the picture
+
+
+class Decoded(NamedTuple):
+    image: Image.Image
+    box: PixelBox | None  # what was cut from the upright picture, or None if no box was given
 
 
 class PictureError(ModelError):
@@ -29,13 +38,19 @@ class PictureTooLargeError(PictureError):
 
 
 def decode(data: bytes, box: Box | None = None) -> Image.Image:
-    """The crop as a viewer shows it: upright, 8-bit RGB, at most MAX_SIDE pixels a side.
+    """Return the crop as a viewer shows it: upright, 8-bit RGB, at most MAX_SIDE pixels a side.
 
-    `box` is measured on the upright picture.
+    `box` is measured on the upright picture, and is clipped to it.
     """
+    return decode_with_box(data, box).image
+
+
+def decode_with_box(data: bytes, box: Box | None = None) -> Decoded:
+    """Return the crop that `decode` gives, and the box that was really cut."""
     image = _load(data)
-    if box is not None:
-        image = _cut(image, box)
+    cut = None if box is None else clip_box(box, image.size)
+    if cut is not None:
+        image = image.crop(cut)
     if min(image.size) < MIN_SIDE:
         what = "picture" if box is None else "box, which is given in pixels,"
         raise PictureError(
@@ -45,7 +60,25 @@ def decode(data: bytes, box: Box | None = None) -> Image.Image:
     if (scale := MAX_SIDE / max(image.size)) < 1:
         width, height = (max(MIN_SIDE, round(side * scale)) for side in image.size)
         image = image.resize((width, height), reducing_gap=2)
-    return image
+    return Decoded(image, cut)
+
+
+def clip_box(box: Box, size: tuple[int, int]) -> PixelBox:
+    """Clip a box to a picture of `size`, its width and height, and widen it to whole pixels.
+
+    Detectors' boxes often overhang a little. One that is mostly outside is refused, because it was
+    probably measured on a picture of another size.
+    """
+    x1, y1, x2, y2 = box
+    width, height = size
+    shown = f"box [{x1:g}, {y1:g}, {x2:g}, {y2:g}]"
+    if not (x1 < x2 and y1 < y2):
+        raise PictureError(f"{shown} is empty: it is [x1, y1, x2, y2], with x1 < x2 and y1 < y2")
+    left, top, right, bottom = max(x1, 0), max(y1, 0), min(x2, width), min(y2, height)
+    inside = max(right - left, 0) / (x2 - x1) * max(bottom - top, 0) / (y2 - y1)
+    if inside < MIN_INSIDE:
+        raise PictureError(f"{shown} lies mostly outside the {width}×{height} picture")
+    return math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom)
 
 
 def read_crop(path: Path) -> Image.Image:
@@ -62,25 +95,17 @@ def _load(data: bytes) -> Image.Image:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
         if image.width * image.height > MAX_PIXELS:  # only the header has been read so far
             raise Image.DecompressionBombError
+        if image.format in ("JPEG", "MPO") and not jpeg.has_end(data):
+            image = Image.open(io.BytesIO(jpeg.with_end(data)), formats=["JPEG"])
         image.load()
         ImageOps.exif_transpose(image, in_place=True)
     except Image.DecompressionBombError:
         raise PictureTooLargeError(f"the picture has over {MAX_PIXELS:,} pixels") from None
     except UnidentifiedImageError:
-        raise PictureError("the file is not a whole JPEG, PNG, WebP, BMP or TIFF picture") from None
+        raise PictureError(why_unread(data)) from None
     except Exception as error:  # Pillow's decoders raise many kinds on a damaged file
         raise PictureError(f"the picture is cut short or damaged: {error}") from None
     return image
-
-
-def _cut(image: Image.Image, box: Box) -> Image.Image:
-    x1, y1, x2, y2 = box
-    shown = f"box [{x1:g}, {y1:g}, {x2:g}, {y2:g}]"
-    if x1 >= x2 or y1 >= y2:
-        raise PictureError(f"{shown} is empty: it is [x1, y1, x2, y2], with x1 < x2 and y1 < y2")
-    if x1 < 0 or y1 < 0 or x2 > image.width or y2 > image.height:
-        raise PictureError(f"{shown} reaches outside the {image.width}×{image.height} picture")
-    return image.crop((math.floor(x1), math.floor(y1), math.ceil(x2), math.ceil(y2)))
 
 
 def _to_rgb(image: Image.Image) -> Image.Image:

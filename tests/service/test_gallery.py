@@ -184,7 +184,7 @@ def test_spellings_of_a_time(http, time):
         ({"id": "../x"}, "id: "),
         ({"box": "1,2,3"}, "box: a box is four numbers"),
         ({"box": "0,0,nan,9"}, "box: "),
-        ({"box": "0,0,99,99"}, "outside the 64×128 picture"),
+        ({"box": "0,0,199,99"}, "mostly outside the 64×128 picture"),
         ({"items": "{"}, "items: not valid JSON"),
         ({"items": "[" * 5000}, "items: not valid JSON"),
         ({"items": '[{"label": "\\ud800"}]'}, "items: not valid JSON"),

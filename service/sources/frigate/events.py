@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from PIL import Image
 
-from model.runtime.pictures import FORMATS
+from model.runtime.formats import FORMATS
 from service.sources.sending import Crop
 
 
