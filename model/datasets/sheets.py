@@ -2,21 +2,27 @@
 
 import csv
 import io
+import os
 import re
-from collections.abc import Collection, Mapping
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Self
 
 from model.errors import ModelError
+from model.runtime.formats import SUFFIXES
 
 if TYPE_CHECKING:
     from _csv import Reader
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # lines
+SPACES = re.compile(r"[^\S\r\n]")  # such as the no-break space
+INVISIBLE = " \r\n\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"  # pasted text brings these along
 DAMAGED = re.compile(r"#N/A|#[A-Z/0]+[!?]|#{3,}|\d([.,]\d+)?E\+\d\d")
-WHOLE_NUMBER = re.compile(r"(\d*)(?:[.,]0+)?")
+WHOLE_NUMBER = re.compile(r"(\d*)(?:[.,](?!000$)0+)?")  # 1,000 may be a thousand
 PATH = {"path", "file", "filename", "filepath", "image", "imagepath", "img", "imgpath"}
 CAMERA = {"camera", "cameraid", "cameraname", "cam", "camid"}
 PERSON = {"person", "personid", "pid", "identity", "label"}
@@ -32,55 +38,125 @@ class Sheet:
 
 
 def read_sheet(file: Path, headings: Headings, required: Collection[str]) -> Sheet:
-    """The header is the line that names most columns, and the separator is the one it uses."""
+    """Read the columns that `headings` names. A fault that could hide rows refuses the file."""
+    rows, faults = {}, {}
     try:
         lines = io.StringIO(file.read_text("utf-8-sig")).readlines()
-        readings = [
-            (number, separator, next(_cells([line], separator), []))
-            for number, line in enumerate(lines[:HEADER_WITHIN], start=1)
-            for separator in SEPARATORS
-        ]
-        fitting = [
-            (places, *reading)
-            for reading in readings
-            if (places := _places(reading[2], headings)).keys() >= set(required)
-        ]
-        if not fitting:
-            columns = f"column{'s' * (len(required) > 1)} {' and '.join(required)}"
-            raise ModelError(f"{file} has no header row that names the {columns}")
-        places, start, separator, header = max(fitting, key=lambda f: (len(f[0]), len(f[3])))
-        for column, found in places.items():
-            if len(found) > 1:
-                rivals = " and ".join(header[i] for i in found)
-                raise ModelError(f"{file}: {rivals} could each be the {column}; rename one")
-        rows, faults = {}, {}
-        for cells in (reader := _cells(lines[start:], separator)):
-            row = {
-                name: cells[i].strip() if i < len(cells) else "" for name, (i,) in places.items()
-            }
-            if any(row.values()):
-                rows[start + reader.line_num] = row
-                if any(cell.strip() for cell in cells[len(header) :]):
-                    cause = f"it has more cells than the header; quote any that holds {separator!r}"
-                    faults[start + reader.line_num] = cause
-                elif damaged := next(filter(DAMAGED.fullmatch, row.values()), None):
-                    faults[start + reader.line_num] = (
-                        f"a spreadsheet has turned a cell into {damaged}"
-                    )
+        header = _Header.find(file, lines, headings, required)
+        for line, cells in _records(file, lines, header):
+            if any((row := header.row(cells)).values()) and cells != header.cells:
+                rows[line] = row
+                if fault := header.fault(cells):
+                    faults[line] = fault
     except UnicodeDecodeError:
         raise ModelError(f'{file} is not UTF-8 text: save it as "CSV UTF-8"') from None
     except csv.Error as error:
         raise ModelError(f"{file} is not a CSV file: {error}") from None
-    for name in places:  # pandas writes a column of integers with a gap in it as 7.0
+    for name in header.places.keys() - {"time"}:  # pandas writes integers with a gap as 7.0
         numbers = [WHOLE_NUMBER.fullmatch(row[name]) for row in rows.values()]
-        for row, number in zip(rows.values(), numbers, strict=True) if all(numbers) else ():
-            row[name] = number[1] if number and name != "time" else row[name]
-    ignored = [cell for i, cell in enumerate(header) if cell and [i] not in places.values()]
+        if all(numbers):
+            for row, number in zip(rows.values(), filter(None, numbers), strict=True):
+                row[name] = number[1]
+    used = header.places.values()
+    ignored = [cell for place, cell in enumerate(header.cells) if cell and place not in used]
     return Sheet(rows, ignored, faults)
 
 
-def _cells(lines: list[str], separator: str) -> "Reader":
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def listed_file(sheet: Path, cell: str) -> Path:
+    """Find the file that a cell names, from the sheet's own folder.
+
+    A name that was typed or pasted may differ from the file's in its spaces or its Unicode form.
+    """
+    written = cell.replace("\\", "/")
+    forms = (unicodedata.normalize(form, SPACES.sub(" ", written)) for form in ("NFC", "NFD"))
+    paths = (sheet.parent / name for name in (written, *forms))
+    return next(filter(os.path.isfile, paths), sheet.parent / written)
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    separator: str
+    cells: list[str]
+    places: dict[str, int]  # of the columns that are used
+
+    @classmethod
+    def find(
+        cls, file: Path, lines: list[str], headings: Headings, required: Collection[str]
+    ) -> Self:
+        """The header is the line that names most columns, and the separator is the one it uses."""
+        fitting = []
+        for number, line in enumerate(lines[:HEADER_WITHIN], start=1):
+            for separator in SEPARATORS:
+                cells = next(_reader([line], separator), [])
+                if (places := _places(cells, headings)).keys() >= set(required):
+                    fitting.append((places, cells, number, separator))
+        if not fitting:
+            columns = f"column{'s' * (len(required) > 1)} {' and '.join(required)}"
+            raise ModelError(f"{file} has no header row that names the {columns}")
+        places, cells, number, separator = max(fitting, key=lambda f: (len(f[0]), len(f[1])))
+        for column, found in places.items():
+            if len(found) > 1:
+                rivals = " and ".join(cells[place] for place in found)
+                raise ModelError(f"{file}: {rivals} could each be the {column}; rename one")
+        return cls(number, separator, cells, {name: place for name, (place,) in places.items()})
+
+    def row(self, cells: list[str]) -> dict[str, str]:
+        """Every kind of space becomes a plain one, except within a path, where it may be meant."""
+        cells = cells + [""] * (len(self.cells) - len(cells))
+        return {
+            name: cells[place].strip().strip(INVISIBLE)
+            if name == "path"
+            else SPACES.sub(" ", cells[place]).strip(INVISIBLE)
+            for name, place in self.places.items()
+        }
+
+    def fault(self, cells: list[str]) -> str | None:
+        if any(cell.strip() for cell in cells[len(self.cells) :]):
+            return f"it has more cells than the header; quote any that holds {self.separator!r}"
+        if damaged := next(filter(DAMAGED.fullmatch, self.row(cells).values()), None):
+            return f"a spreadsheet has turned a cell into {damaged}"
+        return None
+
+    def lists_picture(self, line: str) -> bool:
+        """Say whether this line, read by itself, is a row that names a picture."""
+        cells = next(_reader([line], self.separator), [])
+        path = PurePath(self.row(cells).get("path", "").rstrip('"'))
+        return len(cells) >= min(2, len(self.cells)) and path.suffix.lower() in SUFFIXES
+
+
+def _records(file: Path, lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
+    """Yield the cells of each row below the header, with the number of the row's first line."""
+    for number, line in enumerate(lines[: header.line - 1], start=1):
+        if header.lists_picture(line):
+            raise ModelError(f"{file}, line {number}: this row is above the header; move it below")
+    body = [*lines[header.line :], "\n"]  # so that a quote left open always takes in another line
+    reader, start = _reader(body, header.separator), 0
+    while start < len(body):
+        number, cells = header.line + start + 1, None
+        with suppress(csv.Error):  # the quoted cell has grown beyond any real one's size
+            cells = next(reader)
+        taken = body[start : reader.line_num]
+        if cells is None or (len(taken) > 1 and not _is_one_row(taken, header)):
+            raise ModelError(
+                f'{file}, line {number}: a quote (") opens a cell and is not closed; '
+                "close it or remove it"
+            )
+        yield number, cells
+        start = reader.line_num
+
+
+def _is_one_row(lines: list[str], header: _Header) -> bool:
+    """Tell a quoted cell with line breaks from an open quote that has taken in the next rows."""
+    try:
+        list(_reader(lines, header.separator, strict=True))
+    except csv.Error:
+        return False
+    return not any(map(header.lists_picture, lines[1:]))
+
+
+def _reader(lines: list[str], separator: str, strict: bool = False) -> "Reader":
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _places(header: list[str], headings: Headings) -> dict[str, list[int]]:

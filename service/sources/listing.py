@@ -1,16 +1,18 @@
 """A CSV file that lists crops."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from model.datasets.sheets import CAMERA, PATH, PERSON, Headings, read_sheet
+from model.datasets.sheets import CAMERA, PATH, PERSON, Headings, listed_file, read_sheet
 from service.domain.errors import ServiceError
 from service.sources.folder import modified
 from service.sources.sending import Crop, IngestResult, read_picture
 from service.sources.times import Clock, Order
 
 CORNERS = ("x1", "y1", "x2", "y2")
+MAYBE_THOUSANDS = re.compile(r"[1-9],\d{3}")  # no frame is 10,000 pixels wide
 HEADINGS: Headings = {
     "path": PATH | {"crop", "picture", "photo"},
     "camera": CAMERA,
@@ -33,6 +35,8 @@ class Listing:
         self.sheet = read_sheet(file, HEADINGS, ["path"])
         if not self.sheet.rows:
             raise ServiceError(f"{file} lists no crops")
+        corners = (row.get(corner, "") for row in self.sheet.rows.values() for corner in CORNERS)
+        self._decimal_commas = any("," in c and not MAYBE_THOUSANDS.fullmatch(c) for c in corners)
         times = {
             line: f"{row.get('date', '')} {row.get('time', '')}".strip()
             for line, row in self.sheet.rows.items()
@@ -51,7 +55,7 @@ class Listing:
     def offers(self) -> Iterator[Crop | IngestResult]:
         for line, row in self.sheet.rows.items():
             name = f"{self._file}, line {line}"
-            path = self._file.parent / row["path"].replace("\\", "/")
+            path = listed_file(self._file, row["path"])
             try:
                 if line in self.sheet.faults:
                     raise ValueError(self.sheet.faults[line])
@@ -66,7 +70,7 @@ class Listing:
     def _item(self, line: int, row: dict[str, str], path: Path) -> dict[str, Any]:
         if isinstance(time := self._times.get(line), ValueError):
             raise time
-        corners = [row.get(corner, "").replace(",", ".") for corner in CORNERS]
+        corners = [self._number(row.get(corner, "")) for corner in CORNERS]
         item = {
             "camera_id": row.get("camera"),
             "track_id": row.get("track"),
@@ -77,3 +81,8 @@ class Listing:
             "metadata": {"file": row["path"]},
         }
         return item | self._fields
+
+    def _number(self, cell: str) -> str:
+        if MAYBE_THOUSANDS.fullmatch(cell) and not self._decimal_commas:
+            raise ValueError(f"the comma in {cell} could mark thousands or decimals; remove it")
+        return cell.replace(",", ".")
