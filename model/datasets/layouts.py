@@ -1,19 +1,25 @@
 """Which of a data set's crops train, and which test."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import TypeVar
 
 from model.datasets.folders import labels_in_name, read_folder
-from model.datasets.samples import DISTRACTOR, Sample, is_hidden
+from model.datasets.lists import read_list, split_lists
+from model.datasets.refusals import check_folders, check_people
+from model.datasets.samples import DISTRACTOR, Sample, holds_pictures, subfolders
+from model.datasets.splits import is_clearly_split, split_folders
 from model.datasets.table import read_table
 from model.errors import ModelError
+from model.names import name_key
 
-SPLIT_FOLDERS = {
-    "train": ("bounding_box_train", "train"),
-    "query": ("query",),
-    "gallery": ("bounding_box_test", "gallery", "test"),
-}
+T = TypeVar("T")
+Splits = dict[str, list[Sample]]
+
+GALLERIES = ("gallery", "test", "val")  # the first of these that a set has is its gallery
+SETS_WITHIN = 3  # how many folders down to look for data sets that lie side by side
 
 
 def read_training_set(source: Path) -> list[Sample]:
@@ -37,8 +43,9 @@ def read_test_set(source: Path) -> tuple[list[Sample], list[Sample]]:
 
 def read_calibration_set(source: Path) -> list[Sample]:
     """A test split is used only where there is no other, so that it stays fit to measure on."""
-    splits = _read(source, tuple(SPLIT_FOLDERS))
-    samples = splits.get("train") or chain(*splits.values())
+    splits = _read(source, ("train",))
+    samples = splits.get("train") or splits.get("")
+    samples = samples or list(chain(*_read(source, ("query", "gallery")).values()))
     return [sample for sample in samples if sample.person != DISTRACTOR]
 
 
@@ -49,28 +56,64 @@ def pick_queries(gallery: list[Sample]) -> list[Sample]:
     return [s for s in reversed(firsts.values()) if s.person != DISTRACTOR and counts[s.person] > 1]
 
 
-def _read(source: Path, wanted: tuple[str, ...]) -> dict[str, list[Sample]]:
-    """The wanted splits, or every crop under "" if the set has no splits."""
+def _read(source: Path, wanted: tuple[str, ...]) -> Splits:
+    """Read the wanted splits, or every crop under "" if the set has no splits."""
     if source.is_file():
-        return read_table(source)
+        splits = _with_gallery(read_table(source))
+        return {split: splits[split] for split in ("", *wanted) if split in splits}
     if not source.is_dir():
         raise ModelError(f"there is no folder or CSV file {source}")
-    folders = {p.name.lower(): p for p in source.iterdir() if p.is_dir() and not is_hidden(p.name)}
-    splits = {
-        split: folders[name]
-        for split, names in SPLIT_FOLDERS.items()
-        for name in reversed(names)
-        if name in folders
+    return _spelt_alike(_read_folders(source, wanted))
+
+
+def _read_folders(root: Path, wanted: tuple[str, ...]) -> Splits:
+    folders, lists = _with_gallery(split_folders(root)), split_lists(root)
+    if folders or lists:
+        return {
+            split: read_list(lists[split], split, folders)
+            if split in lists
+            else _read_people(folders[split])
+            for split in wanted
+            if split in lists or split in folders
+        }
+    inner = [folder for folder in subfolders(root) if holds_pictures(folder)]
+    if len(inner) == 1 and not any(map(labels_in_name, root.iterdir())):
+        return _read_folders(inner[0], wanted)  # an unpacked archive's outer folder
+    return {"": _read_people(root)}
+
+
+def _read_people(folder: Path) -> list[Sample]:
+    if sets := _sets_within(folder, SETS_WITHIN):
+        names = " or ".join(str(each.relative_to(folder)) for each in sets[:5])
+        raise ModelError(f"{folder} holds data sets, not people: pick {names}, as in {sets[0]}")
+    check_folders(folder)
+    samples = read_folder(folder)
+    check_people(folder, samples)
+    return samples
+
+
+def _sets_within(root: Path, depth: int) -> list[Path]:
+    """Find the folders below `root` that have splits, such as CUHK03-NP's `detected`."""
+    found = []
+    for folder in subfolders(root) if depth else ():
+        if any(map(is_clearly_split, subfolders(folder))):
+            found.append(folder)
+        else:
+            found += _sets_within(folder, depth - 1)
+    return found
+
+
+def _with_gallery(splits: dict[str, T]) -> dict[str, T]:
+    name = next((name for name in GALLERIES if name in splits), None)
+    return splits | {"gallery": splits[name]} if name else splits
+
+
+def _spelt_alike(splits: Splits) -> Splits:
+    """Give folders with the same name, such as `query/Ann` and `gallery/ann`, one spelling."""
+    people = dict.fromkeys(sample.person for sample in chain(*splits.values()))
+    first = {name_key(person): person for person in reversed(people)}
+    spelling = {person: first[name_key(person)] for person in people}
+    return {
+        split: [replace(sample, person=spelling[sample.person]) for sample in samples]
+        for split, samples in splits.items()
     }
-    if any(map(_is_split, splits.values())):
-        return {split: read_folder(splits[split]) for split in wanted if split in splits}
-    if len(folders) == 1:  # an unpacked archive's outer folder
-        (inner,) = folders.values()
-        if any(p.is_dir() for p in inner.iterdir()):
-            return _read(inner, wanted)
-    return {"": read_folder(source)}
-
-
-def _is_split(folder: Path) -> bool:
-    """As opposed to the folder of a person who is called "test"."""
-    return any(path.is_dir() or labels_in_name(path) for path in folder.iterdir())

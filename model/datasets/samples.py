@@ -1,6 +1,7 @@
 """One labelled crop, and finding crops' files."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,12 +52,14 @@ def files_under(folder: Path, changing: bool = False) -> list[Path]:
 
     In a `changing` folder, one that goes away while it is being read is no fault.
     """
+    return sorted(_walk(folder, changing))
 
+
+def _walk(folder: Path, changing: bool = False) -> Iterator[Path]:
     def failed(error: OSError) -> None:
         if not (changing and isinstance(error, FileNotFoundError)):
             raise error
 
-    found: list[Path] = []
     seen: set[str] = set()
     for parent, folders, names in os.walk(folder, onerror=failed, followlinks=True):
         if (real := os.path.realpath(parent)) in seen:
@@ -64,8 +67,18 @@ def files_under(folder: Path, changing: bool = False) -> list[Path]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not is_hidden(name))
-        found += (Path(parent, name) for name in names if not is_hidden(name))
-    return sorted(path for path in found if path.is_file())
+        paths = (Path(parent, name) for name in names if not is_hidden(name))
+        yield from filter(Path.is_file, paths)
+
+
+def subfolders(folder: Path) -> list[Path]:
+    with os.scandir(folder) as entries:
+        return sorted(Path(e.path) for e in entries if e.is_dir() and not is_hidden(e.name))
+
+
+def holds_pictures(folder: Path) -> bool:
+    """Say whether there is a picture at any depth. It stops at the first that it finds."""
+    return any(map(is_picture, _walk(folder)))
 
 
 def pictures_under(folder: Path) -> list[Path]:

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from model.datasets.samples import Sample
-from model.datasets.sheets import CAMERA, PATH, PERSON, read_sheet
+from model.datasets.sheets import CAMERA, PATH, PERSON, listed_file, read_sheet
+from model.datasets.splits import split_named
 from model.errors import ModelError
+from model.names import name_key
 
 HEADINGS = {"path": PATH, "person": PERSON, "camera": CAMERA, "split": {"split"}}
-SPLITS = ("train", "query", "gallery")
 
 
 def read_table(table: Path) -> dict[str, list[Sample]]:
@@ -21,14 +22,16 @@ def read_table(table: Path) -> dict[str, list[Sample]]:
         for column in ("path", "person"):
             if not row[column]:
                 raise ModelError(f"{place}: the {column} is empty")
-        path = table.parent / row["path"].replace("\\", "/")
+        path = listed_file(table, row["path"])
         if not path.is_file():
             raise ModelError(f"{place}: there is no file {path}")
-        split = row.get("split", "").lower()
+        split = split_named(row["split"]) if "split" in row else ""
+        if split is None:
+            raise ModelError(
+                f"{place}: the split is {row['split']!r}, not train, val, query, gallery or test"
+            )
         split = "gallery" if split == "test" else split
-        if "split" in row and split not in SPLITS:
-            raise ModelError(f"{place}: the split is {split!r}, not one of {', '.join(SPLITS)}")
-        sample = Sample(path, row["person"].casefold(), row.get("camera", "").casefold() or None)
+        sample = Sample(path, name_key(row["person"]), name_key(row.get("camera", "")) or None)
         if splits.setdefault(split, {}).setdefault(path, sample) != sample:
             raise ModelError(f"{place}: {row['path']} was listed before, with other labels")
     if not splits:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from model.datasets.samples import pictures_under
 from model.errors import ModelError
+from model.names import name_key
 
 Track = list[Path]
 
@@ -43,7 +44,7 @@ def _by_person(camera: Path) -> dict[str, Track]:
     tracks: dict[str, Track] = {}
     for path in sorted(pictures_under(camera), key=lambda p: (_numbers(p.parent), _numbers(p))):
         if path.parent != camera:
-            tracks.setdefault(path.relative_to(camera).parts[0].casefold(), []).append(path)
+            tracks.setdefault(name_key(path.relative_to(camera).parts[0]), []).append(path)
     return tracks
 
 
