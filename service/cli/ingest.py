@@ -31,12 +31,13 @@ def ingest(
         Option(case_sensitive=False, help="What subfolders are named after."),
     ] = None,
     pattern: Annotated[
-        str | None, Option(help="What paths say, such as '{camera}_{track}_*.jpg'.")
+        str | None, Option(help="What paths say, such as '{camera}_*_{time}.jpg'.")
     ] = None,
     watch: Annotated[bool, Option("--watch", help="Keep adding the folder's new files.")] = False,
     timezone: Zone = None,
     date_order: Annotated[
-        Literal["dmy", "mdy"] | None, Option(case_sensitive=False, help="Of a CSV's dates.")
+        Literal["dmy", "mdy", "ymd"] | None,
+        Option(case_sensitive=False, help="Of dates such as 03/04/26, in a CSV or a path."),
     ] = None,
     state_dir: StateDir = None,
     url: UrlOption = None,
@@ -44,10 +45,13 @@ def ingest(
 ) -> None:
     """Add crops to the gallery. A second run adds nothing twice."""
     from model.datasets.samples import files_under, is_picture
+    from model.runtime.formats import FORMAT_NAMES
     from service.domain.fields import Sighting
-    from service.sources.folder import FIELDS, FolderSource, compile_pattern
+    from service.sources.folder import FolderSource
     from service.sources.listing import Listing
+    from service.sources.pattern import FIELDS, compile_pattern
     from service.sources.sending import send
+    from service.sources.times import Clock
     from service.sources.watched import WatchedFolder
 
     moment = timestamp and read_time("--timestamp", timestamp, timezone).isoformat()
@@ -59,7 +63,11 @@ def ingest(
     named = subfolders or ("camera" if watch else None)
     root = source if source.is_dir() else source.parent
     folder = FolderSource(
-        root, fields, named and FIELDS[named], compile_pattern(pattern) if pattern else None
+        root,
+        fields,
+        named and FIELDS[named],
+        compile_pattern(pattern) if pattern else None,
+        Clock.for_column([], timezone, date_order),
     )
 
     if watch:
@@ -79,7 +87,7 @@ def ingest(
         files = files_under(source) if source.is_dir() else [source]
         if not any(map(is_picture, files)):
             raise ServiceError(
-                f"{source} holds no JPEG, PNG, WebP, BMP or TIFF pictures. "
+                f"{source} holds no {FORMAT_NAMES} pictures. "
                 "Save a spreadsheet as CSV; for a video, use ingest-video."
             )
         offers, total = map(folder.offer, files), len(files)
@@ -92,7 +100,9 @@ def ingest_frigate(
         str, Option(envvar="PASSERBY_FRIGATE_URL", help="Such as http://frigate:5000.")
     ],
     mqtt: Annotated[str, Option(envvar="PASSERBY_MQTT_URL", help="Such as mqtt://broker:1883.")],
-    topic_prefix: Annotated[str, Option(help="As in Frigate's configuration.")] = "frigate",
+    topic_prefix: Annotated[
+        str, Option(envvar="PASSERBY_FRIGATE_TOPIC_PREFIX", help="As in Frigate's configuration.")
+    ] = "frigate",
     link: Annotated[
         str | None,
         Option(envvar="PASSERBY_FRIGATE_LINK", help="Frigate's address for a browser, if another."),
@@ -102,7 +112,13 @@ def ingest_frigate(
     ] = None,
     timezone: Zone = None,
     ca_file: Annotated[
-        Path | None, Option(exists=True, dir_okay=False, help="Frigate's own certificate.")
+        Path | None,
+        Option(
+            envvar="PASSERBY_FRIGATE_CA_FILE",
+            exists=True,
+            dir_okay=False,
+            help="Frigate's own certificate.",
+        ),
     ] = None,
     state_dir: StateDir = None,
     url: UrlOption = None,

@@ -19,11 +19,15 @@ UPLOADS = {".part", ".partial", ".filepart", ".tmp", ".crdownload"}
 
 
 class WatchedFolder:
-    """A file is known by its path, size and time, so one that changes is looked at again."""
+    """A file is known by its path, size and time, so one that changes is looked at again.
+
+    A rejected file stays out of the ledger, so that a run with better options tries it again.
+    """
 
     def __init__(self, source: FolderSource, ledger: Ledger) -> None:
         self._source, self._ledger = source, ledger
         self._first_seen: dict[str, float] = {}
+        self._rejected: set[str] = set()
 
     def follow(self, client: Client) -> Iterator[IngestResult | None]:
         """None marks a moment with nothing in flight."""
@@ -46,7 +50,9 @@ class WatchedFolder:
 
     def _send_settled(self, client: Client, files: dict[str, Path]) -> Iterator[IngestResult]:
         now, ledger, before = time.time(), self._ledger, self._first_seen
-        self._first_seen = {key: before.get(key, now) for key in files if key not in ledger.entries}
+        self._rejected &= files.keys()
+        new = (key for key in files if key not in ledger.entries and key not in self._rejected)
+        self._first_seen = {key: before.get(key, now) for key in new}
         keys: list[str] = []
 
         def offers() -> Iterator[Crop | IngestResult]:
@@ -58,10 +64,11 @@ class WatchedFolder:
                         yield offer
 
         for batch in batches(offers()):
-            fates = send_batch(client, batch)
-            ledger.write(dict.fromkeys(keys[: len(batch)], now))
+            results = dict(zip(keys, send_batch(client, batch), strict=False))
             del keys[: len(batch)]
-            yield from fates
+            self._rejected |= {key for key, each in results.items() if each.status == "rejected"}
+            ledger.write({key: now for key in results if key not in self._rejected})
+            yield from results.values()
         old = [key for key, noted in ledger.entries.items() if noted < now - FORGET]
         ledger.write({key: now for key in old if key in files})
         ledger.strike(key for key in old if key not in files and files)
@@ -71,11 +78,8 @@ def _is_settled(offer: Crop | IngestResult) -> bool:
     """An upload may stall, or its file be given its full size, or its rights, ahead of its data."""
     if isinstance(offer, IngestResult):
         return "[Errno" not in (offer.error or "")
-    data = offer.picture
-    if data.startswith(b"\xff\xd8") and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda"):
-        return False  # the JPEG's last scan has no end marker, though zeros would decode
     try:
-        decode(data)
+        decode(offer.picture)
     except PictureError:
         return False
     return True
