@@ -1,20 +1,24 @@
-"""A real Mosquitto, and a stand-in for Frigate 0.18's HTTP side."""
+"""A real Mosquitto, and a stand-in for Frigate's HTTP side."""
 
 import io
 import json
 import signal
 import time
+from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from paho.mqtt.publish import single
 from PIL import Image
 
+from service.domain.crops import Outcome
 from service.domain.errors import ServiceError
 from service.sources.frigate import api
 from service.sources.frigate.events import Event
+from service.sources.frigate.follower import Follower
+from service.sources.ledger import Ledger
 from tests.pictures import drawn, encoded
-from tests.processes import follower, server
+from tests.processes import follower, passerby, server
 from tests.receivers import listening
 from tests.services import eventually
 
@@ -24,6 +28,7 @@ SIZE, BOX = (641, 359), (415, 101, 479, 229)
 class Frigate:
     def __init__(self):
         self.events, self.snapshots, self.down = {}, {}, False
+        self.version, self.suffix = "0.18.0-e3fa701", "webp"
 
     def happen(self, start, label="person", ended=True, stored=True):
         """Gives its MQTT message."""
@@ -33,7 +38,7 @@ class Frigate:
         common |= {"has_snapshot": True, "false_positive": False}
         frame = Image.new("RGB", SIZE, "white")
         frame.paste(drawn("red", number), BOX[:2])
-        self.snapshots[common["id"]] = encoded(frame, "WEBP", lossless=True, method=0)
+        self.snapshots[common["id"]] = encoded(frame, self.suffix, lossless=True, method=0)
         box = [BOX[0] / SIZE[0], BOX[1] / SIZE[1], 64 / SIZE[0], 128 / SIZE[1]]
         listed = common | {"box": None, "data": {"box": box, "snapshot_frame_time": start + 2}}
         self.store = lambda: self.events.update({common["id"]: listed})
@@ -50,13 +55,16 @@ class Frigate:
             return 200, {"set-cookie": "frigate_token=t; HttpOnly; Path=/"}, b""
         if request.headers["cookie"] != "frigate_token=t":
             return 401, {}, b""
+        if url.path == "/api/version":
+            return 200, {}, self.version.encode()
         if url.path == "/api/events":
             asked = dict(parse_qsl(url.query))
             found = [e for e in self.events.values() if e["start_time"] > float(asked["after"])]
             found = [event for event in found if event["label"] == asked["labels"]]
             found.sort(key=lambda event: event["start_time"], reverse=asked["sort"] != "date_asc")
             return 200, {}, json.dumps(found[: int(asked["limit"])]).encode()
-        event_id = url.path.removeprefix("/api/events/").removesuffix("/snapshot-clean.webp")
+        event_id = url.path.removeprefix("/api/events/")
+        event_id = event_id.removesuffix(f"/snapshot-clean.{self.suffix}")
         return (200, {}, self.snapshots[event_id]) if event_id in self.events else (404, {}, b"")
 
 
@@ -68,19 +76,19 @@ def frigate():
         yield frigate
 
 
-def test_events_arrive_once_through_every_outage(frigate, mosquitto, tmp_path):
+def test_events_arrive_once_through_every_outage(frigate, mosquitto, tmp_path, monkeypatch):
     def publish(message):
-        single(
-            "frigate/events", json.dumps(message), qos=1, hostname="127.0.0.1", port=mosquitto.port
-        )
+        single("nvr/events", json.dumps(message), qos=1, hostname="127.0.0.1", port=mosquitto.port)
         return message
 
     def records():
         return running.http.get("/gallery").json()["items"]
 
+    monkeypatch.setenv("PASSERBY_FRIGATE_TOPIC_PREFIX", "nvr")
+    monkeypatch.setenv("PASSERBY_FRIGATE_CA_FILE", "")  # as the Compose overlay leaves it
     command = "ingest-frigate", "--mqtt", f"127.0.0.1:{mosquitto.port}", "--frigate", frigate.login
     frigate.happen(time.time() - 60)  # from before the first start
-    with server(tmp_path / "data") as running, follower(*command, until="Following") as source:
+    with server(tmp_path / "data") as running, follower(*command, until="Following nvr/") as source:
         now = int(time.time()) + 1
         publish(frigate.happen(now, label="car"))
         publish(frigate.happen(now, ended=False))
@@ -116,6 +124,75 @@ def test_events_arrive_once_through_every_outage(frigate, mosquitto, tmp_path):
             with follower(*command, until="Following") as source:
                 eventually(lambda: len(records()) == 3)
                 assert source.stop(signal.SIGINT).startswith("1 created, 0 duplicate")
+
+
+@pytest.fixture
+def start(frigate, tmp_path):
+    """Starts a follower, and gives a function that makes it list the events once."""
+
+    def add(pictures, items):
+        frigate.sent = pictures, items
+        return [Outcome(status="created", id=item["id"]) for item in items]
+
+    def start():
+        site, ledger = api.FrigateApi(frigate.login), Ledger(tmp_path, "a test")
+        source = Follower(site, ledger, 1, "http://nvr", print)
+        return lambda: [result.status for result in source._catch_up(SimpleNamespace(add=add))]
+
+    return start
+
+
+@pytest.mark.parametrize(
+    ("version", "suffix", "page"),
+    [
+        ("0.14.1-f4f3cfa", "png", "/api/events/{}/snapshot.jpg"),
+        ("0.16.4-4131252", "png", "/explore?event_id={}"),
+        ("0.17.0-f0d69f7", "webp", "/explore?event_id={}"),
+        ("<html>a proxy's page</html>", "webp", "/explore?event_id={}"),
+    ],
+)
+def test_each_version_gives_its_crop_and_box(frigate, start, version, suffix, page):
+    frigate.version, frigate.suffix = version, suffix
+    event_id = frigate.happen(1000)["after"]["id"]
+    assert start()() == ["created"]
+    (picture,), (item,) = frigate.sent
+    assert Image.open(io.BytesIO(picture)).tobytes() == drawn("red", 0).tobytes()
+    assert item["frame_box"] == list(BOX)
+    assert item["metadata"] == {"url": "http://nvr" + page.format(event_id)}
+
+
+def test_an_upgrade_is_noticed_and_too_old_a_version_is_refused(frigate, start):
+    catch_up = start()
+    frigate.version = "0.13.2-6476f8a"
+    with pytest.raises(ServiceError, match=r"is Frigate 0\.13.*upgrade it to 0\.14"):
+        catch_up()
+    for frigate.version, frigate.suffix in (("0.16.4-0", "png"), ("0.17.0-0", "webp")):
+        frigate.happen(1000)
+        assert catch_up() == ["created"]
+
+
+def test_an_event_whose_snapshot_was_missing_is_tried_again_by_the_next_run(
+    frigate, start, monkeypatch
+):
+    monkeypatch.setattr("service.sources.frigate.follower.SNAPSHOT_WAIT", -1)
+    frigate.happen(1000)
+    frigate.suffix, catch_up = "jpg", start()
+    assert (catch_up(), catch_up()) == (["rejected"], [])
+    frigate.suffix = "webp"
+    assert (start()(), start()()) == (["created"], [])
+
+
+def test_the_certificates_variable_is_read(frigate, tmp_path):
+    (file := tmp_path / "frigate.pem").write_text("not a certificate")
+    command = (
+        "ingest-frigate",
+        "--frigate",
+        frigate.url,
+        "--mqtt",
+        frigate.url.removeprefix("http://"),
+    )
+    refusal = passerby(*command, status=1, PASSERBY_FRIGATE_CA_FILE=str(file)).stderr
+    assert f"{file} holds no certificate" in refusal
 
 
 def test_a_message_and_a_listing_give_the_same_crop(frigate):

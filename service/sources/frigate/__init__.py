@@ -1,1 +1,1 @@
-"""Frigate 0.18: its events over MQTT and HTTP, and following them into the gallery."""
+"""Frigate 0.14 and later: its events over MQTT and HTTP, and following them into the gallery."""

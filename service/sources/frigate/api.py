@@ -1,5 +1,6 @@
 """Frigate's HTTP side."""
 
+import re
 import ssl
 from collections.abc import Iterator
 from http import HTTPStatus
@@ -13,6 +14,10 @@ from service.domain.errors import ServiceError
 from service.sources.frigate.events import Event
 
 PAGE = 200
+OLDEST = (0, 14)  # the first version to serve clean snapshots
+FIRST_WITH_EXPLORE = (0, 15)
+FIRST_WITH_WEBP = (0, 17)  # older versions serve the clean snapshot only as a PNG
+NEWEST_CHECKED = (0, 18)
 
 
 class FrigateDownError(Exception):
@@ -30,7 +35,11 @@ class FrigateApi:
             ) from None
         self._login = {"user": given.username, "password": given.password}
         self.site = str(given.copy_with(userinfo=b"")).rstrip("/").removesuffix("/api")
-        trusted = ssl.create_default_context(cafile=ca_file)
+        self._version = NEWEST_CHECKED
+        try:
+            trusted = ssl.create_default_context(cafile=ca_file)
+        except ssl.SSLError:
+            raise ServiceError(f"--ca-file: {ca_file} holds no certificate in PEM format") from None
         trusted.check_hostname = not ca_file  # Frigate's own certificate names no host
         self._http = httpx.Client(
             base_url=f"{self.site}/api", timeout=30, verify=trusted, trust_env=False
@@ -38,6 +47,26 @@ class FrigateApi:
 
     def close(self) -> None:
         self._http.close()
+
+    def check_version(self) -> None:
+        """Learn Frigate's version, which decides the addresses to use, and refuse an old one.
+
+        Where a proxy hides the version, it is taken to be the newest.
+        """
+        found = re.match(r"(\d+)\.(\d+)\.", self._get("/version").text)
+        self._version = (int(found[1]), int(found[2])) if found else NEWEST_CHECKED
+        if self._version < OLDEST:
+            has, needs = (".".join(map(str, version)) for version in (self._version, OLDEST))
+            raise ServiceError(
+                f"{self.site} is Frigate {has}, which serves no clean snapshots; "
+                f"upgrade it to {needs} or later"
+            )
+
+    def page_of(self, event: Event) -> str:
+        """Return the path at which a browser shows the event."""
+        if self._version < FIRST_WITH_EXPLORE:
+            return f"/api/events/{quote(event.id, safe='')}/snapshot.jpg"
+        return f"/explore?event_id={quote(event.id, safe='')}"
 
     def events(self, after: float) -> Iterator[Event]:
         """Every person's that started later, oldest first. Some come twice."""
@@ -57,7 +86,8 @@ class FrigateApi:
 
     def snapshot(self, event: Event) -> bytes | None:
         """The whole frame with nothing drawn on it, or None if Frigate lacks it."""
-        reply = self._get(f"/events/{quote(event.id, safe='')}/snapshot-clean.webp")
+        suffix = "png" if self._version < FIRST_WITH_WEBP else "webp"
+        reply = self._get(f"/events/{quote(event.id, safe='')}/snapshot-clean.{suffix}")
         return reply.content if reply.is_success else None
 
     def _get(self, path: str, asked: dict[str, Any] | None = None) -> httpx.Response:

@@ -4,7 +4,6 @@ import io
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Self
-from urllib.parse import quote
 
 from PIL import Image
 
@@ -50,7 +49,7 @@ class Event:
             relative,
         )
 
-    def crop(self, snapshot: bytes, site: str) -> Crop:
+    def crop(self, snapshot: bytes, url: str) -> Crop:
         """Both shapes give the same pixels, so the server sees a second sending as a duplicate."""
         with Image.open(io.BytesIO(snapshot), formats=FORMATS) as frame:
             x1, y1, x2, y2 = (
@@ -65,6 +64,7 @@ class Event:
             "camera_id": self.camera,
             "track_id": self.id,
             "timestamp": datetime.fromtimestamp(self.seen, UTC).isoformat(),
-            "metadata": {"url": f"{site}/explore?event_id={quote(self.id, safe='')}"},
+            "frame_box": [x1, y1, x2, y2],
+            "metadata": {"url": url},
         }
         return Crop(f"event {self.id}", png.getvalue(), item)

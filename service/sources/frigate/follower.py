@@ -36,6 +36,7 @@ class Follower:
     ) -> None:
         self._api, self._ledger, self._site, self._say = api, ledger, site, say
         self._waiting: dict[str, tuple[Event, float]] = {}  # with when to give up on its snapshot
+        self._rejected: dict[str, float] = {}  # not in the ledger, so a new run tries them again
         if since is not None and since != ledger.entries.get(SINCE):  # once, not at each restart
             ledger.write({FLOOR: since, SINCE: since})
         if FLOOR not in ledger.entries:
@@ -69,24 +70,30 @@ class Follower:
                 raise news
 
     def _catch_up(self, client: Client) -> Iterator[IngestResult]:
+        self._api.check_version()  # each time, as Frigate may be upgraded while this runs
         floor = newest = self._ledger.entries[FLOOR]
         unfinished = []
         for event in self._api.events(after=floor):
             newest = event.start
             if event.ended:
                 yield from self._take(event, client)
-            if event.id not in self._ledger.entries:
+            if not self._is_done(event):
                 unfinished.append(event.start - 1)
         floor = max(floor, min([min(newest, time.time()) - OVERLAP, *unfinished]))
         self._ledger.write({FLOOR: floor})
         old = {name for name, start in self._ledger.entries.items() if start < floor - OVERLAP}
         self._ledger.strike(old - {SINCE})
+        self._rejected = {name: at for name, at in self._rejected.items() if at >= floor - OVERLAP}
+
+    def _is_done(self, event: Event) -> bool:
+        return event.id in self._ledger.entries or event.id in self._rejected
 
     def _take(self, event: Event, client: Client) -> Iterator[IngestResult]:
-        if event.id in self._ledger.entries:
+        if self._is_done(event):
             self._waiting.pop(event.id, None)
         elif fate := self._send(event, client):
-            self._ledger.write({event.id: event.start})
+            note = self._rejected.update if fate.status == "rejected" else self._ledger.write
+            note({event.id: event.start})
             self._waiting.pop(event.id, None)
             yield fate
 
@@ -101,14 +108,10 @@ class Follower:
                 self._waiting.get(event.id, (event, 0))[1] or time.monotonic() + SNAPSHOT_WAIT
             )
             self._waiting[event.id] = event, deadline
-            late = time.monotonic() > deadline
-            return (
-                IngestResult(name, "rejected", "Frigate gives no clean snapshot of it")
-                if late
-                else None
-            )
+            cause = "Frigate gives no clean snapshot of it; is snapshots.clean_copy turned off?"
+            return IngestResult(name, "rejected", cause) if time.monotonic() > deadline else None
         try:
-            crop = event.crop(snapshot, self._site)
+            crop = event.crop(snapshot, self._site + self._api.page_of(event))
         except (OSError, ValueError, OverflowError) as error:
             return IngestResult(name, "rejected", f"its snapshot can't be cut: {error}")
         return send_batch(client, [crop])[0]
