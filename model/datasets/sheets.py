@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # lines
 SPACES = re.compile(r"[^\S\r\n]")  # such as the no-break space
-INVISIBLE = " \r\n\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"  # pasted text brings these along
+INVISIBLE = " \r\n\0\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"  # at a cell's ends
 DAMAGED = re.compile(r"#N/A|#[A-Z/0]+[!?]|#{3,}|\d([.,]\d+)?E\+\d\d")
+CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+NO_NUMBER = {"na", "n/a", "nan", "null", "none"}  # a gap in a column of numbers
 WHOLE_NUMBER = re.compile(r"(\d*)(?:[.,](?!000$)0+)?")  # 1,000 may be a thousand
 PATH = {"path", "file", "filename", "filepath", "image", "imagepath", "img", "imgpath"}
 CAMERA = {"camera", "cameraid", "cameraname", "cam", "camid"}
@@ -52,11 +54,10 @@ def read_sheet(file: Path, headings: Headings, required: Collection[str]) -> She
         raise ModelError(f'{file} is not UTF-8 text: save it as "CSV UTF-8"') from None
     except csv.Error as error:
         raise ModelError(f"{file} is not a CSV file: {error}") from None
-    for name in header.places.keys() - {"time"}:  # pandas writes integers with a gap as 7.0
-        numbers = [WHOLE_NUMBER.fullmatch(row[name]) for row in rows.values()]
-        if all(numbers):
-            for row, number in zip(rows.values(), filter(None, numbers), strict=True):
-                row[name] = number[1]
+    for name in header.places.keys() - {"time"}:
+        column = _as_integers([row[name] for row in rows.values()])
+        for row, cell in zip(rows.values(), column, strict=True):
+            row[name] = cell
     used = header.places.values()
     ignored = [cell for place, cell in enumerate(header.cells) if cell and place not in used]
     return Sheet(rows, ignored, faults)
@@ -114,8 +115,11 @@ class _Header:
     def fault(self, cells: list[str]) -> str | None:
         if any(cell.strip() for cell in cells[len(self.cells) :]):
             return f"it has more cells than the header; quote any that holds {self.separator!r}"
-        if damaged := next(filter(DAMAGED.fullmatch, self.row(cells).values()), None):
-            return f"a spreadsheet has turned a cell into {damaged}"
+        for name, cell in self.row(cells).items():
+            if DAMAGED.fullmatch(cell):
+                return f"a spreadsheet has turned a cell into {cell}"
+            if CONTROL.search(cell):
+                return f"its {name} holds a line break or another control character"
         return None
 
     def lists_picture(self, line: str) -> bool:
@@ -153,6 +157,13 @@ def _is_one_row(lines: list[str], header: _Header) -> bool:
     except csv.Error:
         return False
     return not any(map(header.lists_picture, lines[1:]))
+
+
+def _as_integers(column: list[str]) -> list[str]:
+    """Tidy a column of integers with gaps, which pandas writes as 7.0 and R fills with NA."""
+    numbers = [WHOLE_NUMBER.fullmatch("" if cell.lower() in NO_NUMBER else cell) for cell in column]
+    integers = [number[1] for number in numbers if number]
+    return integers if len(integers) == len(column) and any(integers) else column
 
 
 def _reader(lines: list[str], separator: str, strict: bool = False) -> "Reader":

@@ -7,6 +7,7 @@ from pathlib import Path
 from model.datasets.folders import labels_in_name
 from model.datasets.samples import holds_pictures, subfolders
 from model.errors import ModelError
+from model.names import name_key
 
 WORDS = {  # in order of precedence, so that `test_query` is the query split
     "query": {"query", "queries", "probe", "probes", "occluded_body_images"},
@@ -87,4 +88,4 @@ def _is_labelled(folder: Path) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", name.lower())
+    return re.findall(r"[^\W\d_]+", name_key(name))

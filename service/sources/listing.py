@@ -1,6 +1,5 @@
 """A CSV file that lists crops."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,11 +7,11 @@ from typing import Any
 from model.datasets.sheets import CAMERA, PATH, PERSON, Headings, listed_file, read_sheet
 from service.domain.errors import ServiceError
 from service.sources.folder import modified
+from service.sources.numbers import decimal_marks, read_number
 from service.sources.sending import Crop, IngestResult, read_picture
 from service.sources.times import Clock, Order
 
 CORNERS = ("x1", "y1", "x2", "y2")
-MAYBE_THOUSANDS = re.compile(r"[1-9],\d{3}")  # no frame is 10,000 pixels wide
 HEADINGS: Headings = {
     "path": PATH | {"crop", "picture", "photo"},
     "camera": CAMERA,
@@ -36,7 +35,7 @@ class Listing:
         if not self.sheet.rows:
             raise ServiceError(f"{file} lists no crops")
         corners = (row.get(corner, "") for row in self.sheet.rows.values() for corner in CORNERS)
-        self._decimal_commas = any("," in c and not MAYBE_THOUSANDS.fullmatch(c) for c in corners)
+        self._marks = decimal_marks(corners)
         times = {
             line: f"{row.get('date', '')} {row.get('time', '')}".strip()
             for line, row in self.sheet.rows.items()
@@ -70,19 +69,16 @@ class Listing:
     def _item(self, line: int, row: dict[str, str], path: Path) -> dict[str, Any]:
         if isinstance(time := self._times.get(line), ValueError):
             raise time
-        corners = [self._number(row.get(corner, "")) for corner in CORNERS]
+        corners = [row.get(corner, "") for corner in CORNERS]
         item = {
             "camera_id": row.get("camera"),
             "track_id": row.get("track"),
             "label": row.get("label"),
             "id": row.get("id"),
             "timestamp": time or modified(path),
-            "box": corners if any(corners) else row.get("box"),
+            "box": [read_number(c, self._marks) for c in corners]
+            if any(corners)
+            else row.get("box"),
             "metadata": {"file": row["path"]},
         }
         return item | self._fields
-
-    def _number(self, cell: str) -> str:
-        if MAYBE_THOUSANDS.fullmatch(cell) and not self._decimal_commas:
-            raise ValueError(f"the comma in {cell} could mark thousands or decimals; remove it")
-        return cell.replace(",", ".")

@@ -231,6 +231,7 @@ def test_a_csv_with_splits(tmp_path):
         (b"path,person\n1.jpg,ann\n1.jpg,bo\n", "line 3: 1.jpg was listed before"),
         (b'path,person\n1.jpg,"ann\n2.jpg,bo\n', "line 2: a quote"),
         (b"path,person,split\n1.jpg,ann,spare\n", "line 2: the split is 'spare'"),
+        (b'path,person\n1.jpg,"ann\nlee"\n', "line 2: its person holds a line break"),
         (b"file,image,person\n1.jpg,1.jpg,ann\n", "file and image could each be the path"),
         ("path,person\n1.jpg,Zoë\n".encode("cp1252"), "not UTF-8"),
     ],

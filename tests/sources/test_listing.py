@@ -133,13 +133,27 @@ def test_a_no_break_space_is_a_space_unless_a_files_name_has_it(read, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "corners",
+    ["1024;10.5;1100.25;200", "1,024;10.5;1,100.25;200", "1.024;10,5;1.100,25;200,000", "1\u00a0024;1.05e1;1 100,25;200"],
+)  # fmt: skip
+def test_a_box_is_the_same_however_its_numbers_are_written(read, corners):
+    (crop,) = read(f"path;x1;y1;x2;y2\nin/a.png;{corners}")
+    assert crop.item["box"] == [1024, 10.5, 1100.25, 200]
+
+
 def test_thousands_are_not_taken_for_decimals(read):
-    (refused,) = read("path;x1;y1;x2;y2\nin/a.png;1,024;0;1,100;200")
-    assert "1,024 could mark thousands" in refused.error
+    (refused,) = read("path;x1;y1;x2;y2\nin/a.png;1.024;0;1.100;200")
+    assert "1.024 could have thousands" in refused.error
     (crop,) = read("path;x1;y1;x2;y2\nin/a.png;1,024;0;60,5;200")
-    assert crop.item["box"] == ["1.024", "0", "60.5", "200"]
+    assert crop.item["box"] == [1.024, 0, 60.5, 200]
     crops = read("path;track\nin/a.png;1\nin/b.png;1,000")
     assert [crop.item["track_id"] for crop in crops] == ["1", "1,000"]
+
+
+def test_na_is_a_gap_only_among_numbers(read):
+    crops = read("path,track,label\nin/a.png,7,Bo\nin/b.png,NA,Na")
+    assert [(c.item["track_id"], c.item["label"]) for c in crops] == [("7", "Bo"), ("", "Na")]
 
 
 def test_whole_numbers_lose_the_decimals_that_a_program_gave_them(read):
