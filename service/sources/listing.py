@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from model.datasets.sheets import CAMERA, PATH, PERSON, Headings, read_sheet
+from model.datasets.sheets import CAMERA, PATH, PERSON, Headings, listed_file, read_sheet
 from service.domain.errors import ServiceError
 from service.sources.folder import modified
+from service.sources.numbers import decimal_marks, read_number
 from service.sources.sending import Crop, IngestResult, read_picture
 from service.sources.times import Clock, Order
 
@@ -33,6 +34,8 @@ class Listing:
         self.sheet = read_sheet(file, HEADINGS, ["path"])
         if not self.sheet.rows:
             raise ServiceError(f"{file} lists no crops")
+        corners = (row.get(corner, "") for row in self.sheet.rows.values() for corner in CORNERS)
+        self._marks = decimal_marks(corners)
         times = {
             line: f"{row.get('date', '')} {row.get('time', '')}".strip()
             for line, row in self.sheet.rows.items()
@@ -51,7 +54,7 @@ class Listing:
     def offers(self) -> Iterator[Crop | IngestResult]:
         for line, row in self.sheet.rows.items():
             name = f"{self._file}, line {line}"
-            path = self._file.parent / row["path"].replace("\\", "/")
+            path = listed_file(self._file, row["path"])
             try:
                 if line in self.sheet.faults:
                     raise ValueError(self.sheet.faults[line])
@@ -66,14 +69,16 @@ class Listing:
     def _item(self, line: int, row: dict[str, str], path: Path) -> dict[str, Any]:
         if isinstance(time := self._times.get(line), ValueError):
             raise time
-        corners = [row.get(corner, "").replace(",", ".") for corner in CORNERS]
+        corners = [row.get(corner, "") for corner in CORNERS]
         item = {
             "camera_id": row.get("camera"),
             "track_id": row.get("track"),
             "label": row.get("label"),
             "id": row.get("id"),
             "timestamp": time or modified(path),
-            "box": corners if any(corners) else row.get("box"),
+            "box": [read_number(c, self._marks) for c in corners]
+            if any(corners)
+            else row.get("box"),
             "metadata": {"file": row["path"]},
         }
         return item | self._fields
