@@ -39,6 +39,10 @@ class Descriptors:
         )
 
 
+def as_keys(numbers: Sequence[int]) -> Keys:
+    return np.array(numbers, np.int64)
+
+
 def unit(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)

@@ -55,7 +55,7 @@ class Looks:
     """Each track draws a lot, and only lots under a limit are sampled. Any thread may call it."""
 
     def __init__(self, size: int, stranger: float | None, crops: int = 0) -> None:
-        """`stranger` is the model's usual distance between two people. `crops` are about to come."""
+        """`stranger` is the model's usual distance between two people. `crops` are to come."""
         self._stranger = stranger or UNKNOWN_STRANGER
         self.lot_limit = LOTS * 4 * CAPACITY // max(crops, 4 * CAPACITY)
         keys, vectors = np.empty(0, np.int64), np.empty((0, size), np.float32)

@@ -1,6 +1,7 @@
 """The whole service in the test's own process."""
 
 import sqlite3
+import subprocess
 import time
 from contextlib import closing, contextmanager
 from types import SimpleNamespace
@@ -8,29 +9,49 @@ from types import SimpleNamespace
 from fastapi.testclient import TestClient
 
 from index.engines.faiss_cpu import CpuIndex
-from index.engines.milvus import MilvusIndex
 from service.api.app import create_app
-from service.gallery.gallery import Gallery
+from service.app import Plan, running
 from service.inference.engine import Engine
-from service.store.audit import Trail
-from service.store.keyring import Keyring
 from service.store.postgres import Postgres
 from service.store.sqlite import Sqlite
 
 
 @contextmanager
-def in_process(embedder, folder, postgres=None, milvus=None, **options):
-    size = embedder.manifest.vector_size
-    engine = Engine(embedder, MilvusIndex(size, milvus) if milvus else CpuIndex(size), "a test")
+def in_process(embedder, folder, postgres=None, milvus=None, copies=(), **options):
+    """`copies` are the other models that the data folder has a copy of."""
+
+    def engine(model):
+        size = model.manifest.vector_size
+        if not milvus:
+            return Engine(model, CpuIndex(size), "a test")
+        from index.engines.milvus import MilvusIndex
+
+        return Engine(model, MilvusIndex(size, milvus), "a test")
+
+    def engine_of(model_id):
+        return next((engine(m) for m in (embedder, *copies) if m.manifest.id == model_id), None)
+
+    plan = Plan(engine(embedder), {"owner": "key"}, engine_of, **options)
     with (
         closing(Postgres(postgres) if postgres else Sqlite(folder / "gallery.sqlite")) as database,
-        closing(Gallery(database, engine, **options)) as gallery,
-        closing(Trail(database)) as trail,
-        closing(Keyring(database, {"owner": "key"})) as keyring,
+        running(database, plan) as backend,
+        TestClient(app := create_app(backend), headers={"Authorization": "Bearer key"}) as http,
     ):
-        app = create_app(gallery, keyring, trail)
-        with TestClient(app, headers={"Authorization": "Bearer key"}) as http:
-            yield SimpleNamespace(http=http, app=app, gallery=gallery, database=database)
+        yield SimpleNamespace(http=http, app=app, backend=backend, database=database)
+
+
+def sync_of(service):
+    return service.backend.models.current.sync
+
+
+def in_any_file(folder, *needles):
+    files = [path for path in folder.iterdir() if path.is_file()]
+    return any(needle in read_apart(path) for path in files for needle in needles)
+
+
+def read_apart(path):
+    """Closing a database's file in this process would drop SQLite's locks on it."""
+    return subprocess.run(["cat", path], capture_output=True).stdout
 
 
 def run_sql(path, statement):

@@ -37,7 +37,9 @@ class Labelled:
     whitened: bool = False
 
     def __getitem__(self, rows: Keys) -> Self:
-        return type(self)(self.described[rows], self.raw[rows], self.people[rows], self.views[rows], self.whitened)
+        return type(self)(
+            self.described[rows], self.raw[rows], self.people[rows], self.views[rows], self.whitened
+        )
 
 
 class Figures(NamedTuple):

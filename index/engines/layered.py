@@ -49,7 +49,7 @@ class LayeredIndex:
     def neighbourhood(self, vector: Floats, count: int, where: Filter) -> tuple[Keys, Floats]:
         recent = self._recent.neighbourhood(vector, count, where)  # first, or `forget` could race
         shared = self.shared.neighbourhood(vector, count, self._without_removed(where))
-        keys, vectors = (np.concatenate(pair) for pair in zip(recent, shared, strict=True))
+        keys, vectors = np.append(recent[0], shared[0]), np.vstack([recent[1], shared[1]])
         rows = np.unique(keys, return_index=True)[1]
         best = rows[np.argsort(-(vectors[rows] @ vector), kind="stable")[:count]]
         return keys[best], vectors[best]

@@ -42,7 +42,9 @@ class Rows:
     def append(self, entries: Entries) -> None:
         start, end = self._count, self._count + len(entries.keys)
         cameras = [self._cameras.setdefault(c, len(self._cameras)) for c in entries.cameras]
-        new = dict(zip(COLUMNS, (entries.keys, entries.times, cameras, entries.tracks, True), strict=True))
+        new = dict(
+            zip(COLUMNS, (entries.keys, entries.times, cameras, entries.tracks, True), strict=True)
+        )
         for name, values in new.items():
             if end > len(self._buffers[name]):
                 self._buffers[name] = np.resize(self._column(name), end + end // 2)

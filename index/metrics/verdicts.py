@@ -1,4 +1,4 @@
-"""How often a verdict finds people who are in the gallery, and how often it finds those who aren't."""
+"""How often a verdict finds people who are in the gallery, and those who aren't."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from index.scoring.verdict import Calibration, Judge, Verdict
 
 
 class Judged(NamedTuple):
-    """One query's best verdict: for its person on another camera, or for anyone if they are absent."""
+    """A query's best verdict for its person on another camera, or for anyone if they are absent."""
 
     present: bool
     verdict: int

@@ -1,7 +1,7 @@
 """From a query's descriptor to ranked keys. `/query` and `passerby evaluate` both come here."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -42,7 +42,7 @@ class Wanted:
     """Which matches a search returns."""
 
     top_k: int = 10
-    where: Filter = Filter()
+    where: Filter = field(default_factory=Filter)
     rerank: bool = False
     group_by: Grouping | None = None
     least: Verdict = Verdict.unlikely

@@ -12,6 +12,7 @@ from index.engines.protocol import Filter, IndexDownError
 from index.scoring.search import Candidates
 from index.scoring.verdict import Verdict
 from model.names import name_key
+from service.alerts.wanted import WantedPeople
 from service.domain.access import Caller
 from service.domain.alerts import LIVE, Named, StandingQuery
 from service.domain.audit import Entry
@@ -22,7 +23,6 @@ from service.inference.describer import Shown
 from service.search.served import ServedModels
 from service.search.typos import check_cameras
 from service.search.views import View
-from service.alerts.wanted import WantedPeople
 from service.store.cameras import Cameras
 from service.store.crops import Crops
 from service.store.database import Database
@@ -133,7 +133,9 @@ class StandingQueries:
         for query, after, _ in queries:
             rows = np.flatnonzero(
                 [
-                    arrival.position > after and arrival.time < query.expires and query.covers(camera)
+                    arrival.position > after
+                    and arrival.time < query.expires
+                    and query.covers(camera)
                     for arrival, camera in zip(came, crops.cameras, strict=True)
                 ]
             )

@@ -45,7 +45,11 @@ class Backend:
     def __post_init__(self) -> None:
         database = self.database
         self.crops, self.cameras = Crops(database), Cameras(database)
-        self.inbox, self.outbox, self.webhooks = Inbox(database), Outbox(database), Webhooks(database)
+        self.inbox, self.outbox, self.webhooks = (
+            Inbox(database),
+            Outbox(database),
+            Webhooks(database),
+        )
         self.bulk = Queue("crops", limits.WAITING_CROPS_A_CORE * max(usable_cores(), 2))
         self.queries = Queue("queries", limits.WAITING_QUERIES)
 

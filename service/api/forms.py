@@ -130,7 +130,9 @@ async def _text_of(name: str, upload: Any) -> str:
 def _check_length(name: str, length: int) -> None:
     """Before anything parses the text."""
     if length > (limit := LIST_BYTES if name in LISTS else limits.FIELD_BYTES):
-        raise TooLargeError(f"{name[:64]}: larger than the limit of {limit // 1024:,} KiB for a field")
+        raise TooLargeError(
+            f"{name[:64]}: larger than the limit of {limit // 1024:,} KiB for a field"
+        )
 
 
 def _validate(kind: type[Form], pairs: list[tuple[str, Any]]) -> Form:

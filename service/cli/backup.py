@@ -15,8 +15,8 @@ def backup(
     data_dir: DataDirOption = None,
 ) -> None:
     """Copy a gallery, even while its server runs. The result is a data folder."""
-    from service.operations.backup import back_up
     from service.client.local_servers import find_server
+    from service.operations.backup import back_up
     from service.operations.data_folder import DataFolder
     from service.settings import ClientSettings, home
 
@@ -41,9 +41,9 @@ def move_to_postgres(
     from service.inference.models import ModelCopies
     from service.operations.data_folder import DataFolder
     from service.settings import ClientSettings, home
+    from service.store.cameras import Cameras
     from service.store.copying import copy_gallery
     from service.store.postgres import Postgres
-    from service.store.cameras import Cameras
     from service.store.sqlite import Sqlite
 
     settings = ClientSettings.load(data_dir=data_dir)

@@ -38,6 +38,9 @@ def evaluate(
         ),
     ] = None,
     rerank: Annotated[bool, Option("--rerank", help="Also measure with re-ranking.")] = False,
+    adapted: Annotated[
+        bool, Option("--adapted", help="First fit the search to the cameras, as a server does.")
+    ] = False,
     changed: Annotated[
         bool, Option("--changed-cameras", help="Spoil each camera's colour, sharpness and framing.")
     ] = False,
@@ -67,9 +70,15 @@ def evaluate(
     if cameras := (data, second) if second else camera_folders(data):
         from service.cli.two_cameras import evaluate_two_cameras
 
-        if rerank or changed or report or (models and not os.environ.get("PASSERBY_MODEL")):
+        if (
+            rerank
+            or adapted
+            or changed
+            or report
+            or (models and not os.environ.get("PASSERBY_MODEL"))
+        ):
             raise BadParameter(
-                "two cameras take no --model, --rerank, --changed-cameras or --report"
+                "two cameras take no --model, --rerank, --adapted, --changed-cameras or --report"
             )
         if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise BadParameter("its name must end in .png, .svg or .pdf", param_hint="--plot")
@@ -83,7 +92,7 @@ def evaluate(
         raise BadParameter("that needs two cameras: give the features or tracks of each")
     else:
         _evaluate_models(
-            data, models or [Path("bundled")], rerank, changed, report, device, as_json
+            data, models or [Path("bundled")], rerank, adapted, changed, report, device, as_json
         )
 
 
@@ -91,6 +100,7 @@ def _evaluate_models(
     data: Path,
     models: list[Path],
     rerank: bool,
+    adapted: bool,
     changed: bool,
     report: Path | None,
     device: Device,
@@ -118,7 +128,9 @@ def _evaluate_models(
     steps = len(test.gallery) + len(test.queries) * (1 + len(modes))
     with progress_bar() as bar:
         advance = partial(bar.advance, bar.add_task("Measuring", total=steps * len(engines)))
-        measured = [each for engine in engines for each in measure(engine, test, modes, advance)]
+        measured = [
+            each for engine in engines for each in measure(engine, test, modes, advance, adapted)
+        ]
 
     if as_json:
         print_json(

@@ -34,10 +34,12 @@ def import_model(
     size: Annotated[str | None, Option(metavar="HxW", help="If the file leaves it free.")] = None,
     output: Annotated[str | None, Option(help="The descriptor, among several outputs.")] = None,
     data: Annotated[
-        Path | None, Option("--calibrate", help="Labelled crops, to set the verdict from.")
+        Path | None,
+        Option("--calibrate", help="Labelled crops, for verdicts in small galleries too."),
     ] = None,
 ) -> None:
     """Wrap another project's ONNX model with its preprocessing, so that Passerby can serve it."""
+    from index.scoring.verdict import SMALLEST_CROWD
     from model.export.foreign import PRESETS, Preprocessing, wrap
     from model.runtime.model_file import write_whole
 
@@ -64,7 +66,7 @@ def import_model(
     manifest = model.manifest
     out.print(printable(f"Wrote {path}: {manifest.title}, {manifest.vector_size} numbers a crop"))
     if not data:
-        out.print("It gives no verdict until `passerby calibrate` has set one.")
+        out.print(f"It gives verdicts in a gallery of {SMALLEST_CROWD} people or more.")
 
 
 def calibrate(
@@ -74,7 +76,7 @@ def calibrate(
     data: Annotated[Path, Argument(help="Its training set, or people that it hasn't trained on.")],
     device: DeviceOption = Device.auto,
 ) -> None:
-    """Set a model's verdict from labelled crops. Galleries that it made stay valid."""
+    """Give a model verdicts in small galleries too. Galleries that it made stay valid."""
     from model.runtime.model_file import read_model_file, write_whole
 
     if path.is_dir():

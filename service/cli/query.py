@@ -57,7 +57,9 @@ def query(
     if as_json:
         print_json(found)
     elif not found["matches"]:
-        out.print("No sightings: the gallery is empty, or no crop has that camera, time or verdict.")
+        out.print(
+            "No sightings: the gallery is empty, or no crop has that camera, time or verdict."
+        )
     else:
         rows = [
             {

@@ -12,7 +12,9 @@ def serve(
     host: Annotated[str | None, Option(help="Address to listen on. [default: 127.0.0.1]")] = None,
     port: Annotated[int | None, Option(help="0 picks a free one. [default: 8000]")] = None,
     data_dir: Annotated[Path | None, Option(help="For the gallery. [default: ~/.passerby]")] = None,
-    model: Annotated[Path | None, Option(help="bundled, or an ONNX file. [default: the gallery's own]")] = None,
+    model: Annotated[
+        Path | None, Option(help="bundled, or an ONNX file. [default: the gallery's own]")
+    ] = None,
     device: Annotated[Device | None, Option(case_sensitive=False, help="[default: auto]")] = None,
     threads: Annotated[int | None, Option(help="For the network. [default: all cores]")] = None,
     retention: Annotated[

@@ -6,18 +6,16 @@ import resource
 import signal
 import socket
 import sys
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from contextlib import ExitStack
 from datetime import timedelta
 
 import uvicorn
 
-from model.runtime.model_file import chosen_model, read_model_file
 from index.scoring.verdict import SMALLEST_CROWD
-from service.app import open_service
-from service.api.backend import Backend
 from service.api.app import create_app
+from service.api.backend import Backend
 from service.api.connections import GuardedProtocol
+from service.app import open_service
 from service.client.local_servers import LocalServer, announced
 from service.domain.access import LOCAL, OWNER
 from service.domain.errors import ServiceError

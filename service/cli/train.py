@@ -139,4 +139,6 @@ def export(
         manifest, cosine = writer.export(checkpoint, path, name)
     out.print(printable(f"Wrote {path}: {manifest.title}, cosine to the checkpoint {cosine:.6f}"))
     if not manifest.calibration:
-        out.print(printable(f"For verdicts, next: passerby calibrate {path} DATA"))
+        out.print(
+            printable(f"For verdicts in small galleries too, next: passerby calibrate {path} DATA")
+        )

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from index.metrics.two_cameras import TwoCameras
+from index.adaptation.two_cameras import TwoCameras
 from service.cli.terminal import err, print_json, print_table, printable, progress_bar
 from service.evaluation.two_cameras import read_cameras
 

@@ -8,7 +8,9 @@ from pydantic import BaseModel, Field
 class VerdictRates(BaseModel):
     """In percent of the queries, with half of the held-out people absent from the gallery."""
 
-    false: float = Field(description="Of those for someone absent, that get this verdict or better.")
+    false: float = Field(
+        description="Of those for someone absent, that get this verdict or better."
+    )
     found: float = Field(description="Of those for someone who is there, on another camera.")
 
 

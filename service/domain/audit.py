@@ -74,7 +74,9 @@ class Entry(BaseModel):
         words = f"{details['count']:,} crop{'s' * (details['count'] != 1)}"
         if cameras := details["cameras"]:
             more = len(cameras) - NAMED_CAMERAS
-            words += f" from {', '.join(cameras[:NAMED_CAMERAS])}" + f" and {more} more" * (more > 0)
+            words += f" from {', '.join(cameras[:NAMED_CAMERAS])}" + f" and {more} more" * (
+                more > 0
+            )
         times = {details[end][:16].replace("T", " "): end for end in ("first", "last")}
         return f"{words}, {' to '.join(times)} UTC"
 

@@ -40,12 +40,16 @@ class NewCrop:
     digest: bytes  # of its pixels
     image: StoredImage
     time: int  # microseconds since 1970
-    time_stated: bool = True  # or else it is the time of arrival
+    time_stated: bool = True  # or else it is a guess, such as the time of arrival
     camera_id: str | None = None
     track_id: str | None = None
     label: str | None = None
     box: list[float] | None = None
     metadata: dict[str, Any] | None = None
+
+    @property
+    def sent_time(self) -> int | None:
+        return self.time if self.time_stated else None
 
 
 class Outcome(BaseModel):
@@ -57,7 +61,7 @@ class Outcome(BaseModel):
     differs: list[Updatable] = Field(
         [],
         exclude_if=lambda fields: not fields,
-        description="The fields in which a duplicate differs from the record. `update` applies them.",
+        description="What a duplicate has otherwise than the record. `update` applies it.",
     )
 
     @classmethod

@@ -9,10 +9,10 @@ class ServiceError(Exception):
 
 
 class RefusalError(ServiceError):
-    """A request, or one picture of it, is turned down. Unless a subclass says why, it is invalid."""
+    """A request, or one picture of it, is turned down: as invalid, unless a subclass says why."""
 
     def about(self, subject: str = "") -> Self:
-        """A copy that names its subject. It has no traceback, which would keep a frame in memory."""
+        """A copy that names its subject, and has no traceback to keep a picture in memory."""
         copy = type(self).__new__(type(self))
         copy.args = (f"{subject}: {self}" if subject else str(self),)
         return copy

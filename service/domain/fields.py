@@ -187,6 +187,10 @@ class Sighting(Fields):
 
     camera_id: Text | None = Field(None, description="The camera that saw it.")
     timestamp: CropTime | None = Field(None, description="With a zone. Default: when it arrives.")
+    timestamp_inferred: bool = Field(
+        False,
+        description="The time is a guess, such as a file's, and tells no two sightings apart.",
+    )
     track_id: Text | None = Field(None, description="The tracker's id for this passage.")
     label: Text | None = Field(None, description="Your name for the person.")
     id: CropId | None = Field(None, description="Your id for the crop. Default: a random one.")

@@ -1,4 +1,4 @@
-"""Setting a model's verdict from labelled crops."""
+"""Measuring a model's usual distances on labelled crops, for verdicts in small galleries."""
 
 from dataclasses import asdict, replace
 from itertools import pairwise
@@ -6,19 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from index.scoring.alignment import aligned_scores
-from index.scoring.search import Searcher
-from index.scoring.verdict import MIN_PEOPLE, Calibration
+from index.looks import Crowd
+from index.scoring.verdict import MIN_PEOPLE, Calibration, Judge, Verdict
 from model.datasets.holdout import spread, trained_people
 from model.datasets.layouts import read_calibration_set
 from model.datasets.samples import Sample, by_person
 from model.runtime.model_file import Manifest
 from service.domain.errors import ServiceError
-from service.evaluation.ranking import Advance, describe, fill, labels_of
+from service.evaluation.ranking import Advance, describe, labels_of
 from service.inference.engine import Engine
 
 MAX_PEOPLE = 400
-MAX_CROPS_EACH = 30
+MAX_CROPS_EACH = 12
 
 
 def unseen_people(manifest: Manifest, data: Path) -> list[Sample]:
@@ -37,19 +36,15 @@ def unseen_people(manifest: Manifest, data: Path) -> list[Sample]:
 
 def calibrated(
     engine: Engine, samples: list[Sample], advance: Advance
-) -> tuple[Manifest, list[bool | None]]:
+) -> tuple[Manifest, list[bool]]:
     """The manifest with a verdict, and that verdict on pairs of crops of one person."""
     manifest = engine.embedder.manifest
     crops = describe(engine.embedder, samples, advance)
     people = labels_of(samples).people
-    calibration = Calibration.fit(
-        crops.vectors,
-        people,
-        lambda row: aligned_scores(crops[row : row + 1], crops, manifest.stripe_share),
-    )
-    judge = Searcher(engine.index, fill(engine.index, crops), manifest.stripe_share, calibration)
+    calibration = Calibration.fit(crops.vectors, people)
+    judge = Judge(Crowd(crops.vectors[:0], 0), calibration)
     rng, matched = np.random.default_rng(0), []
     for person in np.unique(people):
-        rows = rng.permutation(np.flatnonzero(people == person))[:, None]
-        matched += [judge.compare(crops[a], crops[b])[1] for a, b in pairwise(rows)]
+        own = rng.permutation(crops.vectors[people == person])
+        matched += [judge.verdicts(a, b[None]).item() == Verdict.sure for a, b in pairwise(own)]
     return replace(manifest, calibration=asdict(calibration)), matched

@@ -1,20 +1,23 @@
 """Accuracy on a labelled test set, by the embedding and search code that `/query` uses."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
 
+from index.adaptation.site_transform import SiteTransform
 from index.descriptors import Descriptors, Keys
-from index.engines.protocol import Entries, Filter, Index
+from index.engines.protocol import LocalIndex
 from index.metrics.ranking import Labels, Result, grade
-from index.scoring.search import MAX_TOP_K, Fetch, Searcher
+from index.scoring.search import MAX_TOP_K, Wanted
 from model.datasets.samples import DISTRACTOR, Sample
 from model.runtime.embedder import Embedder
 from model.runtime.pictures import read_crop
 from model.runtime.resizing import to_pixels
 from service.domain.errors import ServiceError
+from service.evaluation.gallery import MemoryGallery
+from service.inference.describer import descriptors_of
 from service.inference.engine import Engine
 
 CHUNK = 128
@@ -57,8 +60,7 @@ def describe(
         chunk = samples[start : start + CHUNK]
         crops = (crop_of(sample, change) for sample in chunk)
         pixels = [to_pixels(c, manifest.height, manifest.width, manifest.resize) for c in crops]
-        outputs = embedder.embed(np.stack(pixels))
-        parts.append(Descriptors(outputs.vectors, outputs.stripes))
+        parts.append(descriptors_of(embedder.embed(batch := np.stack(pixels)), batch))
         if not parts[-1].finite().all():
             bad = chunk[int(parts[-1].finite().argmin())].path
             raise ServiceError(f"the model gives no finite descriptor for {bad}")
@@ -66,20 +68,14 @@ def describe(
     return Descriptors.concatenate(parts)
 
 
-def fill(index: Index, gallery: Descriptors) -> Fetch:
-    """Put a gallery that is held in memory into an empty index, with its rows as keys."""
-    rows = np.arange(len(gallery))
-    index.add(Entries(rows, gallery.vectors, [None] * len(rows), np.zeros_like(rows)))
-    return lambda keys: (keys, gallery[keys])
-
-
 def rankings(
-    searcher: Searcher, queries: Descriptors, gallery: Descriptors, rerank: bool, advance: Advance
+    gallery: MemoryGallery, queries: Descriptors, rerank: bool, advance: Advance
 ) -> Iterator[Keys]:
     """The longest answer that `/query` gives, then the rest of the gallery by cosine."""
+    searcher, wanted = replace(gallery.searcher, judge=None), Wanted(MAX_TOP_K, rerank=rerank)
     for row in range(len(queries)):
-        head = searcher.search(queries[row : row + 1], MAX_TOP_K, Filter(), rerank).keys
-        order = np.argsort(-(gallery.vectors @ queries.vectors[row]))
+        head = searcher.search(queries[row : row + 1], wanted).keys
+        order = np.argsort(-(gallery.described.vectors @ queries.vectors[row]))
         yield np.concatenate([head, order[~np.isin(order, head)]])
         advance(1)
 
@@ -97,14 +93,20 @@ class Measurement:
 
 
 def measure(
-    engine: Engine, test: TestSet, modes: Sequence[bool], advance: Advance
+    engine: Engine, test: TestSet, modes: Sequence[bool], advance: Advance, adapted: bool = False
 ) -> Iterator[Measurement]:
-    """Once for each of `modes`: with re-ranking or without."""
+    """Once for each of `modes`: with re-ranking or without.
+
+    If `adapted`, the search is first fitted to the gallery's cameras, as a server's is.
+    """
     embedder = engine.embedder
     queries = describe(embedder, test.queries, advance, test.change)
-    gallery = describe(embedder, test.gallery, advance, test.change)
-    searcher = engine.searcher(fill(engine.index, gallery))
+    stored = describe(embedder, test.gallery, advance, test.change)
+    assert isinstance(engine.index, LocalIndex)
+    cameras, transform = [s.camera for s in test.gallery], None if adapted else SiteTransform()
+    gallery = MemoryGallery(engine.index, embedder.manifest, stored, cameras, transform)
+    queries = gallery.transform.apply(queries, [sample.camera for sample in test.queries])
     for rerank in modes:
-        ranked = rankings(searcher, queries, gallery, rerank, advance)
+        ranked = rankings(gallery, queries, rerank, advance)
         results = grade(ranked, labels_of(test.queries), labels_of(test.gallery))
         yield Measurement(embedder.manifest.title, embedder.precision, rerank, results)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from index.adaptation.two_cameras import MIN_PEOPLE, Camera
 from index.descriptors import Floats, Keys
-from index.metrics.two_cameras import MIN_PEOPLE, Camera
 from model.datasets.matrices import read_features, read_splits
 from model.datasets.tracks import Track, read_tracks
 from model.runtime.pictures import read_crop

@@ -5,12 +5,9 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from index.adaptation.site_transform import Learned
 from index.engines.faiss_cpu import CpuIndex
 from index.engines.faiss_gpu import GpuIndex, NoGpuError
 from index.engines.protocol import Index
-from index.scoring.search import Fetch, Searcher
-from index.scoring.verdict import Calibration
 from model.errors import ModelError
 from model.runtime.cores import usable_cores
 from model.runtime.cpu import CpuEmbedder

@@ -15,7 +15,6 @@ from service.domain.errors import ServiceError
 from service.store.database import Database
 from service.store.gallery import GalleryRow
 
-
 FILE = "file"
 
 

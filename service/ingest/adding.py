@@ -61,7 +61,9 @@ class Ingest:
         """By place, each upload's result, and the crop that it was decoded to."""
         results, sent, new = dict[int, Result](), dict[int, NewCrop](), dict[int, Decoded]()
         pieces: list[Future[Outputs]] = []
-        decoded = enumerate(self._decoder.decode(uploads, model.describer, self._retention.oldest()))
+        decoded = enumerate(
+            self._decoder.decode(uploads, model.describer, self._retention.oldest())
+        )
         while chunk := dict(islice(decoded, DECODED_AT_ONCE)):
             results |= {p: each for p, each in chunk.items() if isinstance(each, RefusalError)}
             ready = {p: each for p, each in chunk.items() if isinstance(each, Decoded)}

@@ -66,7 +66,9 @@ class Corrections:
             return Deletion(self._crops.count(selection), wanted, [])
         total, ended = 0, list[Named]()
         while True:
-            deleted = delete_crops(self._database, selection, AT_ONCE, Entry.of(by, "delete", **asked))
+            deleted = delete_crops(
+                self._database, selection, AT_ONCE, Entry.of(by, "delete", **asked)
+            )
             total, ended = total + deleted.crops, ended + deleted.ended
             metrics.CROPS.labels("deleted").inc(deleted.crops)
             self._models.written()

@@ -67,7 +67,7 @@ def _decode(
         digest=pixel_digest(picture),
         image=to_store(picture, data),
         time=time,
-        time_stated=sighting.timestamp is not None,
+        time_stated=sighting.timestamp is not None and not sighting.timestamp_inferred,
         camera_id=sighting.camera_id,
         track_id=sighting.track_id,
         label=sighting.label,

@@ -3,18 +3,13 @@
 import fcntl
 import os
 import secrets
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from service.domain.errors import ServiceError
-from service.domain.files import for_owner_only, new_private_folder
-from service.store.copying import copy_gallery
-from service.store.postgres import Postgres
-from service.store.sqlite import Sqlite, copy_database
+from service.domain.files import for_owner_only
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from model.runtime.model_file import Manifest
 from service.domain.access import SERVER, Caller
 from service.domain.adaptation import Accuracy, Adaptation, Report, VerdictRates
 from service.domain.audit import Entry
-from service.domain.errors import ConflictError, AbsentError, RefusalError
+from service.domain.errors import AbsentError, ConflictError, RefusalError
 from service.search.index_sync import IndexSync
 from service.search.labelled import pick_labelled, trained_on
 from service.store.cameras import Cameras
@@ -46,7 +46,11 @@ class SiteAdaptation:
     def __init__(self, database: Database, manifest: Manifest, sync: IndexSync, whitens: bool):
         self._manifest, self._sync, self._whitens = manifest, sync, whitens
         self._site, self._store = Site(database, manifest.id), DescriptorStore(database, manifest)
-        self._crops, self._cameras, self._shared = Crops(database), Cameras(database), database.shared
+        self._crops, self._cameras, self._shared = (
+            Crops(database),
+            Cameras(database),
+            database.shared,
+        )
         self._changing, self._requested = threading.RLock(), threading.Lock()
         self._progress: float | None = None
         self._stamps: dict[str, str] | None = None

@@ -111,7 +111,9 @@ class Search:
         for place, key in enumerate(ranking.keys.tolist()):
             score = round(float(ranking.scores[place]), 6)
             if key in records and (query.min_score is None or score >= query.min_score):
-                verdict = verdict_name(None if ranking.verdicts is None else ranking.verdicts[place])
+                verdict = verdict_name(
+                    None if ranking.verdicts is None else ranking.verdicts[place]
+                )
                 judged = {"score": score, "verdict": verdict, "span": spans.get(records[key].track)}
                 matches.append(Match(rank=len(matches) + 1, **judged, **vars(records[key])))
         return matches
@@ -121,4 +123,6 @@ def _compare(model: ServedModel, pair: Descriptors, cameras: list[str | None]) -
     view = model.sync.view
     pair = view.transform.apply(pair, cameras)
     score, verdict = view.searcher.compare(pair[:1], pair[1:])
-    return Comparison(score=round(score, 6), verdict=verdict_name(verdict), model=model.manifest.title)
+    return Comparison(
+        score=round(score, 6), verdict=verdict_name(verdict), model=model.manifest.title
+    )

@@ -3,12 +3,11 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import sqlalchemy as sa
 
 from service.search.served import Progress, ServedModel, ServedModels
-from service.store.database import Database
+from service.store.database import Database, Row
 from service.store.descriptors import drop_leftovers
 from service.store.gallery import GalleryRow
 
@@ -61,7 +60,7 @@ class Reembedding:
     def _describe(
         self,
         model: ServedModel,
-        rows: Sequence[sa.Row[Any]],
+        rows: Sequence[Row],
         connection: sa.Connection | None = None,
     ) -> None:
         if not rows:
@@ -75,7 +74,9 @@ class Reembedding:
                 model.descriptors.supply(own, keys, described)
             self._after = keys[-1]
         for place in damaged:
-            log.warning("The stored picture of crop %r is damaged, and matches nothing", rows[place].id)
+            log.warning(
+                "The stored picture of crop %r is damaged, and matches nothing", rows[place].id
+            )
             self._damaged.append(rows[place].id)
         self._report(len(rows))
 

@@ -1,12 +1,11 @@
 """The models that are being served: the gallery's own, and its successor while there is one."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from model.runtime.model_file import Manifest
 from service.domain.errors import UnavailableError
@@ -83,7 +82,7 @@ class ServedModels:
         return time.monotonic() > self._changed_at + GRACE_SECONDS
 
     def searchable(self) -> tuple[ServedModel, View]:
-        """A search in a part of the gallery would miss sightings without a word, so it is refused."""
+        """A search in a part of the gallery would silently miss sightings, so it is refused."""
         model, progress = self._roles[0], self.progress
         if not model:
             done = f": {progress.done:,} of {progress.total:,} are done" if progress else ""
@@ -131,7 +130,9 @@ class ServedModels:
             self._retired.pop().describer.batcher.close()
         if not self._tidy:
             with self._database.index_lock():  # nobody is taking a turn at filling the next one
-                transforms = [(m, t) for m in models for t in (m.adaptation.saved(), m.sync.view.transform)]
+                transforms = [
+                    (m, t) for m in models for t in (m.adaptation.saved(), m.sync.view.transform)
+                ]
                 if kept := [index for m, t in transforms if (index := m.sync.shared_index(t))]:
                     kept[0].drop_siblings(kept)
             self._tidy = True

@@ -35,7 +35,9 @@ class View:
         self.position = self._highest_key = 0
         self.removals = 0
         self._calibration = calibration = Calibration.of(manifest.calibration)
-        self.looks = Looks(manifest.vector_size, calibration.stranger if calibration else None, crops)
+        self.looks = Looks(
+            manifest.vector_size, calibration.stranger if calibration else None, crops
+        )
         share = manifest.stripe_share if transform.stripe_share is None else transform.stripe_share
         self.searcher = Searcher(index, self.fetch, share, self.judge)
 

@@ -64,7 +64,7 @@ class FolderSource:
                     "--pattern such as '{camera}_*_{time}.jpg' or '{camera}/*.jpg'"
                 )
             item[self.subfolders] = top
-        return item | stated
+        return item | stated | {"timestamp_inferred": "timestamp" not in stated}
 
     def _by_pattern(self, relative: str) -> dict[str, str]:
         if not self.pattern:

@@ -76,6 +76,7 @@ class Listing:
             "label": row.get("label"),
             "id": row.get("id"),
             "timestamp": time or modified(path),
+            "timestamp_inferred": not (time or "timestamp" in self._fields),
             "box": [read_number(c, self._marks) for c in corners]
             if any(corners)
             else row.get("box"),

@@ -44,6 +44,7 @@ KNOWN = (
     .join(tracks, tracks.c.key == crops.c.track)
     .where(crops.c.id.in_(sa.bindparam("ids")) | crops.c.digest.in_(sa.bindparam("digests")))
 )
+AS_SENT = ("id", "digest", "camera_id", "time", "sent_time", "box")
 ANYONE_WANTED = sa.select(standing_queries.c.id).limit(1)
 NEW_CROPS, NEW_IMAGES, NEW_ARRIVALS = crops.insert(), images.insert(), arrivals.insert()
 
@@ -64,7 +65,7 @@ def add_crops(
         outcomes = [taken.clash(crop) or taken.take(crop) for crop in new]
         if len(rows := np.flatnonzero([outcome.status == "created" for outcome in outcomes])):
             keys = take_keys(connection, len(rows), store.model)
-            _insert(connection, dict(zip(keys, (new[row] for row in rows), strict=True)))
+            _insert(connection, dict(zip(keys, (new[row] for row in rows.tolist()), strict=True)))
             store.insert(connection, keys, described[rows])
     return outcomes
 
@@ -75,10 +76,9 @@ def _insert(connection: sa.Connection, new: dict[int, NewCrop]) -> None:
     for (key, crop), track in zip(new.items(), find_tracks(connection, placed), strict=True):
         label = crop.label or track.label
         rows.append(
-            {name: getattr(crop, name) for name in ("id", "digest", "camera_id", "time", "box")}
+            {name: getattr(crop, name) for name in AS_SENT}
             | {"key": key, "track": track.key, "metadata": crop.metadata or {}}
             | {"label": label, "label_key": label and name_key(label)}
-            | {"sent_time": crop.time if crop.time_stated else None}
         )
     connection.execute(NEW_CROPS, rows)
     connection.execute(NEW_IMAGES, [{"key": key} | vars(crop.image) for key, crop in new.items()])
@@ -97,7 +97,7 @@ class _Taken:
         self._by_digest: dict[bytes, list[Known]] = defaultdict(list)
         ids, digests = [crop.id for crop in new], [crop.digest for crop in new]
         for row in connection.execute(KNOWN, {"ids": ids, "digests": digests}):
-            self._note(Known(*row))
+            self._note(Known._make(row))
 
     def clash(self, crop: NewCrop) -> Outcome | None:
         named = self._by_id.get(crop.id)
@@ -108,12 +108,13 @@ class _Taken:
         repeated = (known for known in self._by_digest[crop.digest] if known.is_repeated_by(crop))
         if not (same := named or next(repeated, None)):
             return None
-        differs = [f for f in get_args(Updatable) if getattr(crop, f) not in (None, getattr(same, f))]
+        differs = [
+            f for f in get_args(Updatable) if getattr(crop, f) not in (None, getattr(same, f))
+        ]
         return Outcome(id=same.id, status="duplicate", differs=differs)
 
     def take(self, crop: NewCrop) -> Outcome:
-        sent = {"sent_time": crop.time if crop.time_stated else None}
-        self._note(Known(**{f: getattr(crop, f) for f in Known._fields if f not in sent}, **sent))
+        self._note(Known(*(getattr(crop, name) for name in Known._fields)))
         return Outcome(id=crop.id, status="created")
 
     def _note(self, known: Known) -> None:

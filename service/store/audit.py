@@ -13,7 +13,7 @@ from service.domain.access import Caller
 from service.domain.audit import Action, Entry, extent
 from service.domain.errors import UnavailableError
 from service.domain.times import from_microseconds, to_microseconds
-from service.store.database import Database
+from service.store.database import Database, Row
 from service.store.schema import audit
 
 BACKLOG = 10_000
@@ -28,7 +28,7 @@ def write_entry(connection: sa.Connection, *entries: Entry) -> None:
     connection.execute(audit.insert(), rows)
 
 
-def extent_of(crops: Iterable[sa.Row[Any]]) -> dict[str, Any]:
+def extent_of(crops: Iterable[Row]) -> dict[str, Any]:
     return extent((row.camera_id, from_microseconds(row.time)) for row in crops)
 
 

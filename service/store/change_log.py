@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from index.descriptors import Keys
+from index.descriptors import Keys, as_keys
 from index.engines.protocol import Entries, IndexDownError
 from index.looks import LOT_FACTOR, LOTS
 from model.runtime.model_file import Manifest
@@ -108,5 +108,5 @@ class ChangeLog:
 
     def _entries(self, rows: Sequence[Sequence[Any]]) -> Entries:
         keys, cameras, times, tracks, vectors, *_ = zip(*rows, strict=True) if rows else [()] * 5
-        keys, times, tracks = (np.array(column, np.int64) for column in (keys, times, tracks))
-        return Entries(keys, unpack(vectors, self._manifest.vector_size), cameras, times, tracks)
+        unpacked = unpack(vectors, self._manifest.vector_size)
+        return Entries(as_keys(keys), unpacked, cameras, as_keys(times), as_keys(tracks))

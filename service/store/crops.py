@@ -12,7 +12,7 @@ from service.domain.crops import Record, StoredImage
 from service.domain.errors import RefusalError, UnknownCropError
 from service.domain.times import from_microseconds
 from service.domain.tracks import Span
-from service.store.database import Database, in_chunks
+from service.store.database import Database, Row, in_chunks
 from service.store.schema import crops, images, tracks
 from service.store.selection import Selection
 
@@ -79,13 +79,18 @@ class Crops:
             for track, count, first, last in map(tuple, self._rows(statement))
         }
 
-    def tracks_of(self, selection: Selection, most: int) -> Sequence[sa.Row[Any]]:
+    def tracks_of(self, selection: Selection, most: int) -> Sequence[Row]:
         """The rows of the tracks that hold the selected crops."""
         held = sa.select(crops.c.track).where(*selection.conditions())
         return self._rows(tracks.select().where(tracks.c.key.in_(held)).limit(most))
 
     def page(
-        self, selection: Selection, cursor: str | None, limit: int, newest_first: bool, by_time: bool
+        self,
+        selection: Selection,
+        cursor: str | None,
+        limit: int,
+        newest_first: bool,
+        by_time: bool,
     ) -> tuple[list[Record], str | None]:
         """Records in the order that they came or were taken, and the next page's cursor, if any."""
         order = crops.c["time", "key"] if by_time else crops.c["key",]
@@ -100,15 +105,15 @@ class Crops:
         following = "_".join(str(last[column]) for column in order) if last else None
         return [record_of(row) for row in rows[:limit]], following
 
-    def labelled(self) -> Sequence[sa.Row[Any]]:
+    def labelled(self) -> Sequence[Row]:
         columns = crops.c["key", "label_key", "camera_id", "track", "digest"]
         return self._rows(sa.select(*columns).where(crops.c.label_key.is_not(None)).order_by("key"))
 
-    def _of_crop(self, statement: sa.Select[Any], crop_id: str) -> sa.Row[Any]:
+    def _of_crop(self, statement: sa.Select[Any], crop_id: str) -> Row:
         if not (rows := self._rows(statement.where(crops.c.id == crop_id))):
             raise UnknownCropError(crop_id)
         return rows[0]
 
 
-def record_of(row: sa.Row[Any]) -> Record:
+def record_of(row: Row) -> Record:
     return Record(timestamp=from_microseconds(row.time), **row._asdict())

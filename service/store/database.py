@@ -3,8 +3,8 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from contextlib import AbstractContextManager, contextmanager
+from itertools import islice
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
@@ -14,8 +14,8 @@ from alembic.util import CommandError
 
 from service.domain.errors import ServiceError
 
-
 Value = TypeVar("Value")
+Row = sa.Row[*tuple[Any, ...]]
 
 
 class Database(ABC):
@@ -29,7 +29,7 @@ class Database(ABC):
     def close(self) -> None:
         self.engine.dispose()
 
-    def rows(self, statement: sa.Executable, **parameters: Any) -> Sequence[sa.Row[Any]]:
+    def rows(self, statement: sa.Executable, **parameters: Any) -> Sequence[Row]:
         with self.engine.connect() as connection:
             return connection.execute(statement, parameters).all()
 

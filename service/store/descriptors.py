@@ -1,16 +1,15 @@
 """One model's descriptors of the stored crops."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
-from index.descriptors import Descriptors, Keys, unit
+from index.descriptors import Descriptors, Keys, as_keys, unit
 from index.scoring.search import Candidates
 from model.runtime.model_file import Manifest
 from service.store.change_log import DESCRIBED, log_changes
-from service.store.database import Database, in_chunks
+from service.store.database import Database, Row, in_chunks
 from service.store.packing import pack, unpack
 from service.store.schema import crops, descriptors, gallery, images
 
@@ -36,16 +35,19 @@ class DescriptorStore:
             for row in self._database.rows(CANDIDATES, keys=chunk, model=self.model)
         }
         rows = [found[key] for key in keys.tolist() if key in found]
-        kept, cameras, times, tracks, vectors, stripes = zip(*rows, strict=True) if rows else [()] * 6
+        kept, cameras, times, tracks, vectors, stripes = (
+            zip(*rows, strict=True) if rows else [()] * 6
+        )
         described = Descriptors(
             unpack(vectors, self._manifest.vector_size),
             # DMLI's square root would magnify what fp16 does to a stripe's length.
             unit(unpack(stripes, *self._manifest.stripe_shape)),
         )
-        keys, times, tracks = (np.array(column, np.int64) for column in (kept, times, tracks))
-        return Candidates(keys, described, cameras, times, tracks)
+        return Candidates(as_keys(kept), described, cameras, as_keys(times), as_keys(tracks))
 
-    def insert(self, connection: sa.Connection, keys: Sequence[int], described: Descriptors) -> None:
+    def insert(
+        self, connection: sa.Connection, keys: Sequence[int], described: Descriptors
+    ) -> None:
         packed = zip(keys, pack(described.vectors), pack(described.stripes), strict=True)
         rows = [{"key": k, "model": self.model, "vector": v, "stripes": s} for k, v, s in packed]
         connection.execute(NEW, rows)
@@ -54,8 +56,8 @@ class DescriptorStore:
         statement = sa.select(sa.func.count()).select_from(crops).where(LACKING)
         return self._database.rows(statement, after=0, model=self.model)[0][0]
 
-    def lacking(self, connection: sa.Connection, after: int, most: int) -> Sequence[sa.Row[Any]]:
-        """The `key`, `id` and picture's `data` of the next crops that this model hasn't described."""
+    def lacking(self, connection: sa.Connection, after: int, most: int) -> Sequence[Row]:
+        """The `key`, `id` and picture's `data` of the next crops that lack a descriptor."""
         pictured = crops.outerjoin(images, images.c.key == crops.c.key)
         statement = sa.select(*crops.c["key", "id"], images.c.data).select_from(pictured)
         statement = statement.where(LACKING).order_by(crops.c.key).limit(most)

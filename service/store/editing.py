@@ -14,7 +14,7 @@ from service.domain.times import from_microseconds
 from service.store.audit import extent_of, write_entry
 from service.store.change_log import log_changes
 from service.store.crops import RECORD
-from service.store.database import Database, in_chunks
+from service.store.database import Database, Row, in_chunks
 from service.store.gallery import take_keys
 from service.store.schema import crops, tracks
 from service.store.selection import Selection
@@ -24,7 +24,7 @@ CHANGE = crops.update().where(crops.c.key == sa.bindparam("old"))
 CHANGE_TRACK = tracks.update().where(tracks.c.key == sa.bindparam("old"))
 BRIEF = sa.select(*crops.c["key", "id", "track", "label", "camera_id", "time"])
 
-Rows = Sequence[sa.Row[Any]]
+Rows = Sequence[Row]
 
 
 class Editor:
@@ -45,12 +45,16 @@ class Editor:
                         raise RefusalError(f"label: the track of {row.id!r} is given two labels")
                 rows = _selected(connection, BRIEF, crops.c.track, of_track)
                 labels = {row.id: of_track[row.track] for row in rows}
-                connection.execute(CHANGE_TRACK, [{"old": k, "label": v} for k, v in of_track.items()])
+                connection.execute(
+                    CHANGE_TRACK, [{"old": k, "label": v} for k, v in of_track.items()]
+                )
             connection.execute(CHANGE, [{"old": r.key} | _labelled(labels[r.id]) for r in rows])
             refresh_tracks(connection, {row.track for row in rows})
 
             given = set(labels.values())
-            details: dict[str, Any] = {"label": given.pop()} if len(given) == 1 else {"labels": labels}
+            details: dict[str, Any] = (
+                {"label": given.pop()} if len(given) == 1 else {"labels": labels}
+            )
             if replaced := {r.id: r.label for r in rows if r.label not in (None, labels[r.id])}:
                 details["replaced"] = replaced
             entry = Entry.of(by, "label", **details, **extent_of(rows), ids=sorted(labels))
@@ -73,12 +77,16 @@ class Editor:
             refresh_tracks(connection, {row.track for row in rows})
             replaced = {r.id: r.label for r in rows if "label" in wanted[r.id][1] and r.label}
             fields = {row.id: wanted[row.id][1] for row in rows}
-            details = extent_of(rows) | {"ids": sorted(fields), "fields": fields, "replaced": replaced}
+            details = extent_of(rows) | {
+                "ids": sorted(fields),
+                "fields": fields,
+                "replaced": replaced,
+            }
             write_entry(connection, Entry.of(by, "update", **details))
         return set(fields)
 
     def shift(self, selection: Selection, by_time: int, allowed: range, entry: Entry) -> int:
-        """Add to the selected crops' times, in one transaction, if all then lie within `allowed`."""
+        """Add to the selected crops' times, in one transaction, if all stay `allowed`."""
         columns = RECORD.with_only_columns(*BRIEF.selected_columns, tracks.c.track_id)
         with self._database.transaction() as connection:
             if not (rows := connection.execute(columns.where(*selection.conditions())).all()):
@@ -103,7 +111,9 @@ def _move(connection: sa.Connection, rows: Rows, places: list[tuple[str | None, 
     spare = take_keys(connection, len(rows))
     placed = [Placed(k, r.camera_id, *p) for k, r, p in zip(spare, rows, places, strict=True)]
     found = zip(rows, placed, find_tracks(connection, placed), strict=True)
-    connection.execute(CHANGE, [{"old": r.key, "time": p.time, "track": t.key} for r, p, t in found])
+    connection.execute(
+        CHANGE, [{"old": r.key, "time": p.time, "track": t.key} for r, p, t in found]
+    )
     log_changes(connection, [row.key for row in rows])
 
 

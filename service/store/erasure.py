@@ -3,7 +3,8 @@
 SQLite's `secure_delete` zeroes a deleted row. But a change also moves neighbouring rows, and leaves
 old copies of them in the unused middle of a page: about one row in a thousand outlives its own
 deletion that way. SQLite never reads that part of a page, and has no setting that clears it. So we
-zero it in each page that a checkpoint has written. The layout is that of sqlite.org/fileformat.html.
+zero it in each page that a checkpoint has written.
+The layout is that of sqlite.org/fileformat.html.
 """
 
 import os

@@ -76,7 +76,7 @@ class GalleryRow:
             write_entry(connection, entry)
 
     def share_model_file(self, model: str, data: bytes) -> None:
-        """Keep a model file where the other replicas find it, with those of the gallery's models."""
+        """Keep a model file where other replicas find it, and drop those that are out of use."""
         with self._database.transaction() as connection:
             state = self.state(connection)
             others = {state.model, state.next_model} - {model, None}

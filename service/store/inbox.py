@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -14,7 +14,7 @@ from service.domain.matches import VerdictName
 from service.domain.times import from_microseconds, microseconds_now
 from service.store.audit import write_entry
 from service.store.crops import RECORD, record_of
-from service.store.database import Database
+from service.store.database import Database, Row
 from service.store.schema import crops, events, standing_queries
 
 ALERTS = (
@@ -85,7 +85,7 @@ class Inbox:
         return len(alerts)
 
 
-def _alert(row: sa.Row[Any]) -> Alert:
+def _alert(row: Row) -> Alert:
     judged = {"score": row.facts["score"], "verdict": row.facts.get("verdict")}
     return Alert(
         id=row.alert,

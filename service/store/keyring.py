@@ -4,21 +4,19 @@ import hashlib
 import secrets
 import threading
 from collections.abc import Mapping
-from http import HTTPStatus
 from typing import Any
 
 import sqlalchemy as sa
 
+from model.names import name_key
 from service.domain.access import BUILT_IN, OWNER, Caller, Role
+from service.domain.audit import Entry
 from service.domain.errors import ConflictError, NotFoundError, RefusalError
 from service.domain.keys import Key, NewKey
 from service.domain.times import from_microseconds, microseconds_now
-from service.domain.audit import Entry
 from service.store.audit import write_entry
-from model.names import name_key
-from service.store.database import Database
+from service.store.database import Database, Row
 from service.store.schema import api_keys
-
 
 
 class Keyring:
@@ -79,7 +77,7 @@ def _named(name: str) -> sa.Select[Any]:
     return api_keys.select().filter_by(name=name)
 
 
-def _key(row: sa.Row[Any]) -> Key:
+def _key(row: Row) -> Key:
     revoked = None if row.revoked is None else from_microseconds(row.revoked)
     return Key(
         name=row.name, role=row.role, created=from_microseconds(row.created), revoked=revoked

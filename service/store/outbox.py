@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -11,12 +10,12 @@ from service.domain.access import SERVER, Caller
 from service.domain.audit import Entry
 from service.domain.times import microseconds_now
 from service.store.audit import write_entry
-from service.store.database import Database
+from service.store.database import Database, Row
 from service.store.schema import events, webhooks
 
 LEASE_SECONDS = 60  # after which an event whose sender was killed is another's to send
 
-Event = sa.Row[Any]  # with its webhook's url, secret and disabled
+Event = Row  # with its webhook's url, secret and disabled
 
 
 class Deliveries(BaseModel):

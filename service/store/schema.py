@@ -15,7 +15,9 @@ gallery = sa.Table(  # one row
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("model", sa.Text),  # the id of the model that has described every crop, if any has
     sa.Column("next_model", sa.Text),  # that of the model that is to take its place
-    sa.Column("model_choice", sa.Text),  # a bundled model's name, whose upgrades it follows, or `file`
+    sa.Column(
+        "model_choice", sa.Text
+    ),  # a bundled model's name, whose upgrades it follows, or `file`
     sa.Column("has_leftovers", sa.Boolean, nullable=False),  # of other models' descriptors
     sa.Column("retention", sa.BigInteger),
     sa.Column("next_key", sa.BigInteger, nullable=False),  # for a crop or a track; none is reused

@@ -50,7 +50,9 @@ class Site:
         offsets = dict(zip(facts.get("cameras", []), arrays.get("offsets", []), strict=True))
         metric = Metric(*(arrays[name] for name in METRIC))
         sources = [keys for name, keys in arrays.items() if name.startswith("arr_")]
-        return Learned(SiteTransform(offsets, metric, facts["stripe_share"]), sources, facts["report"])
+        return Learned(
+            SiteTransform(offsets, metric, facts["stripe_share"]), sources, facts["report"]
+        )
 
     def note(self, entry: Entry) -> None:
         with self._database.transaction() as connection:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from model.names import name_key
 from service.domain.tracks import LONGEST_GAP, passages
 from service.store.change_log import log_changes
-from service.store.database import in_chunks
+from service.store.database import Row, in_chunks
 from service.store.schema import crops, tracks
 
 NEARBY = tracks.select().where(
@@ -57,11 +57,11 @@ def find_tracks(connection: sa.Connection, new: Sequence[Placed]) -> list[Track]
             label = next((part.label for part in stored if part.label), None)
             track = Track(key, passage[0].first, max(part.last for part in passage), label)
             found |= {part.place: track for part in passage if part.place is not None}
-            row = {"first": track.first, "last": track.last, "label": label}
+            values = {"first": track.first, "last": track.last, "label": label}
             if not stored:
-                begun.append(row | {"key": key, "camera_id": camera_id, "track_id": track_id})
+                begun.append(values | {"key": key, "camera_id": camera_id, "track_id": track_id})
             elif track != stored[0]:
-                changed.append(row | {"old": key})
+                changed.append(values | {"old": key})
             _absorb(connection, key, [part.key for part in stored[1:]])
     for statement, rows in ((NEW, begun), (CHANGE, changed)):
         if rows:
@@ -84,12 +84,12 @@ def refresh_tracks(connection: sa.Connection, keys: Collection[int]) -> None:
             connection.execute(tracks.update().where(tracks.c.key.in_(stale)).values(label=None))
 
 
-def _nearby(connection: sa.Connection, new: Sequence[Placed]) -> list[sa.Row[tuple[int]]]:
+def _nearby(connection: sa.Connection, new: Sequence[Placed]) -> list[Row]:
     by_camera: dict[str | None, list[Placed]] = defaultdict(list)
     for crop in new:
         if crop.track_id:
             by_camera[crop.camera_id].append(crop)
-    rows: list[sa.Row[tuple[int]]] = []
+    rows: list[Row] = []
     for camera, own in by_camera.items():
         times = [crop.time for crop in own]
         period = {"since": min(times) - LONGEST_GAP, "until": max(times) + LONGEST_GAP}

@@ -9,7 +9,7 @@ from service.domain.errors import UnknownCropError
 from service.store.database import Database
 from service.store.schema import crops, images, wanted_pictures
 
-COPY = sa.select(images.c.data, *crops.c["camera_id", "key"]).join(
+COPY = sa.select(images.c.data, crops.c.camera_id, crops.c.key.label("crop")).join(
     images, images.c.key == crops.c.key
 )
 
@@ -32,7 +32,7 @@ def keep_pictures(
     for crop_id in crop_ids:
         if not (row := connection.execute(COPY.where(crops.c.id == crop_id)).first()):
             raise UnknownCropError(crop_id)
-        pictures.append(Picture(*row))
+        pictures.append(Picture(**row._asdict()))
     for number, picture in enumerate(pictures):
         place = {"query": owner, "number": number}
         connection.execute(wanted_pictures.insert(), place | picture._asdict())

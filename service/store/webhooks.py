@@ -2,18 +2,16 @@
 
 import base64
 import secrets
-from typing import Any
-from http import HTTPStatus
 
 import httpx
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
 
 from service.domain.access import Caller
-from service.domain.errors import ConflictError, NotFoundError, RefusalError
 from service.domain.audit import Entry
+from service.domain.errors import ConflictError, NotFoundError, RefusalError
 from service.store.audit import write_entry
-from service.store.database import Database
+from service.store.database import Database, Row
 from service.store.schema import events, standing_queries, webhooks
 
 SECRET_PREFIX = "whsec_"
@@ -39,9 +37,11 @@ class Webhooks:
 
     def all(self) -> list[Webhook]:
         rows = self._database.rows(webhooks.select().order_by("name"))
-        return [Webhook(name=r.name, origin=_origin(r.url), disabled=bool(r.disabled)) for r in rows]
+        return [
+            Webhook(name=r.name, origin=_origin(r.url), disabled=bool(r.disabled)) for r in rows
+        ]
 
-    def address(self, name: str) -> sa.Row[Any]:
+    def address(self, name: str) -> Row:
         """Its row, with its `url` and `secret`."""
         if not (rows := self._database.rows(webhooks.select().filter_by(name=name))):
             raise NotFoundError("webhook", "name", name)
@@ -50,7 +50,9 @@ class Webhooks:
     def set(self, name: str, url: str, by: Caller) -> NewWebhook:
         """One that has the name already keeps its secret, and its events that are waiting."""
         secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
-        change = webhooks.update().filter_by(name=name).values(url=url, disabled=None, paused_until=None)
+        change = (
+            webhooks.update().filter_by(name=name).values(url=url, disabled=None, paused_until=None)
+        )
         with self._database.transaction() as connection:
             if not (kept := connection.scalar(change.returning(webhooks.c.secret))):
                 connection.execute(webhooks.insert(), {"name": name, "url": url, "secret": secret})

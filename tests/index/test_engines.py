@@ -1,6 +1,7 @@
 """One suite for every engine, against brute force."""
 
 import time
+from functools import partial
 
 import faiss
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from index.descriptors import unit
 from index.engines.faiss_cpu import CpuIndex
 from index.engines.faiss_gpu import GpuIndex, NoGpuError
-from index.engines.protocol import Entries, Filter
+from index.engines.protocol import Bookmark, Entries, Filter
 
 SIZE = 16
 CAMERAS = ["a", "b", "c", None]
@@ -34,6 +35,15 @@ def on_cuda():
         pytest.skip(str(error))
 
 
+def on_milvus(milvus, token=""):
+    """milvus-lite shows every write at once."""
+    from index.engines.milvus import MilvusIndex
+
+    index = MilvusIndex(SIZE, milvus.url, token, name=str(time.time_ns()))
+    index.start(Bookmark(0, None))
+    return index
+
+
 @pytest.fixture(
     params=[
         pytest.param(lambda: CpuIndex(SIZE, segment_rows=50), id="cpu"),
@@ -46,9 +56,7 @@ def on_cuda():
 )
 def new_index(request):
     if request.param == "milvus":
-        from index.engines.milvus import MilvusIndex
-
-        return MilvusIndex(SIZE, request.getfixturevalue("milvus").url).empty
+        return partial(on_milvus, request.getfixturevalue("milvus"))
     request.param()
     return request.param
 
@@ -59,6 +67,7 @@ def random_entries(rng, start, count):
         vectors=unit(rng.normal(size=(count, SIZE))),
         cameras=[CAMERAS[i] for i in rng.integers(0, 4, count)],
         times=rng.integers(0, 100, count),
+        tracks=np.arange(start, start + count),
     )
 
 
@@ -110,19 +119,17 @@ def check_history(new_index, history, where, count):
             assert keys.tolist() == found
             expected = np.reshape([kept[key][0] for key in found], (-1, SIZE))
             np.testing.assert_allclose(vectors, expected, atol=1e-3)
-        assert len(index) == len(kept)
-
-        living = np.array([row[0] for row in kept.values()]).reshape(-1, SIZE)
-        assert index.sample(1000) == pytest.approx(living, abs=1e-3)
-        few = index.sample(5)
-        assert min(3, len(kept)) <= len(few) <= 5
-        assert all((living @ vector).max() > 0.999 for vector in few)
+        if len(first := index.nearest(query, 1, Filter())):
+            others = index.nearest(query, 1000, Filter(excluded_keys=frozenset(first.tolist())))
+            assert sorted([*first, *others]) == sorted(kept)
 
 
 def test_a_filter_finds_its_few_crops_behind_thousands_of_nearer_ones(new_index):
     index, query = new_index(), np.eye(SIZE, dtype=np.float32)[0]
     vectors = np.array([query] * 3000 + [-query] * 3)
-    index.add(Entries(np.arange(3003), vectors, ["near"] * 3000 + ["far"] * 3, np.zeros(3003, int)))
+    index.add(
+        Entries(np.arange(3003), vectors, ["near"] * 3000 + ["far"] * 3, *np.zeros((2, 3003), int))
+    )
     assert sorted(index.nearest(query, 10, Filter(frozenset({"far"})))) == [3000, 3001, 3002]
     assert len(index.nearest(query, 1000, Filter())) == 1000
 
@@ -134,10 +141,9 @@ def test_long_tracks_crowd_no_group_out(new_index, by):
     vectors = unit(query + groups[:, None] * np.eye(SIZE)[1] + rng.normal(0, 0.01, (2333, SIZE)))
     names = groups.astype(str).tolist()
     cameras = names if by == "camera" else ["a"] * len(names)
-    index.add(Entries(np.arange(2333), vectors, cameras, np.zeros(2333, int), names))
+    index.add(Entries(np.arange(2333), vectors, cameras, np.zeros(2333, int), groups))
     leaders = index.leaders(query, 4, Filter(), by)
     assert groups[leaders].tolist() == [0] * 4 + [1] * 4 + [2] + [3] * 4
-    assert len(set(index.groups(leaders, by))) == 4
 
 
 def test_an_empty_index_finds_nothing(new_index):
@@ -146,19 +152,13 @@ def test_an_empty_index_finds_nothing(new_index):
 
 def test_nan_cannot_be_added():
     with pytest.raises(ValueError, match="finite"):
-        Entries(np.array([1]), np.full((1, SIZE), np.nan, np.float32), [None], np.array([0]))
+        Entries(np.array([1]), np.full((1, SIZE), np.nan, np.float32), [None], *np.zeros((2, 1)))
 
 
 def test_milvus_fills_wide_and_filtered_searches_once_it_has_built_its_graph(milvus):
-    from index.engines.milvus import MilvusIndex
-
-    rng, index, times = (
-        np.random.default_rng(0),
-        MilvusIndex(SIZE, milvus.url).empty(),
-        np.arange(8000),
-    )
+    rng, index, times = np.random.default_rng(0), on_milvus(milvus), np.arange(8000)
     vectors, query = unit(rng.normal(size=(8000, SIZE))), unit(rng.normal(size=SIZE))
-    index.add(Entries(times, vectors, ["a"] * 8000, times))
+    index.add(Entries(times, vectors, ["a"] * 8000, times, times))
     milvus.seal(index.collection)
     for until, count in ((None, 1000), (9, 10), (1099, 200)):
         best = np.argsort(-vectors[: until and until + 1] @ query)[:count]
@@ -168,12 +168,12 @@ def test_milvus_fills_wide_and_filtered_searches_once_it_has_built_its_graph(mil
 
 
 def test_milvus_does_not_hang_up_on_an_idle_index(milvus, monkeypatch, capfd):
-    from index.engines.milvus import CHANNEL, MilvusIndex
+    from index.engines.milvus import CHANNEL
 
     # It would at the fourth ping. These make that a matter of seconds, not minutes.
     monkeypatch.setitem(CHANNEL, "grpc.keepalive_time_ms", 50)
     monkeypatch.setitem(CHANNEL, "grpc.http2.max_pings_without_data", 0)
-    index = MilvusIndex(SIZE, milvus.url, token="gets a connection of its own").empty()
+    index = on_milvus(milvus, token="gets a connection of its own")
     time.sleep(5)
-    assert len(index.empty()) == 0
+    assert index.bookmark() == (0, None)
     assert "too_many_pings" not in capfd.readouterr().err

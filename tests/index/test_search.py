@@ -1,23 +1,30 @@
 from itertools import combinations
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from index.adaptation.site_transform import SiteTransform
 from index.descriptors import Descriptors, unit
 from index.engines.faiss_cpu import CpuIndex
-from index.engines.protocol import Filter
 from index.metrics.ranking import Labels, accuracy
 from index.scoring import reranking
 from index.scoring.alignment import aligned_distances, aligned_pairs, stripe_similarities
-from index.scoring.search import Searcher
-from service.evaluation.ranking import fill, rankings
+from index.scoring.search import Wanted
+from service.evaluation.gallery import MemoryGallery
+from service.evaluation.ranking import rankings
 
 
-def searcher_of(gallery, stripe_share=0.1):
-    index = CpuIndex(gallery.vectors.shape[1])
-    return Searcher(index, fill(index, gallery), stripe_share)
+def gallery_of(crops, stripe_share=0.1):
+    manifest = SimpleNamespace(stripe_share=stripe_share, calibration=None)
+    index, cameras = CpuIndex(crops.vectors.shape[1]), [None] * len(crops)
+    return MemoryGallery(index, manifest, crops, cameras, SiteTransform())
+
+
+def searcher_of(*arguments):
+    return gallery_of(*arguments).searcher
 
 
 def crowd(people, crops, noise, seed=0):
@@ -31,7 +38,7 @@ def crowd(people, crops, noise, seed=0):
 
 def measured(queries, gallery, rerank):
     names = (np.arange(len(gallery)) % len(queries)).astype(str)
-    ranked = rankings(searcher_of(gallery), queries, gallery, rerank, lambda _: None)
+    ranked = rankings(gallery_of(gallery), queries, rerank, lambda _: None)
     asked = Labels(names[: len(queries)], np.full(len(queries), "1"))
     return accuracy(ranked, asked, Labels(names, np.full(len(gallery), "2")))
 
@@ -62,7 +69,7 @@ def test_stripes_reorder_the_shortlist():
     gallery = Descriptors(unit(body[0] + [[0.1], [0.2]] * body[1]), np.stack([body[8:], body[:8]]))
     for share, order in ((0, [0, 1]), (0.3, [1, 0])):
         searcher = searcher_of(gallery, share)
-        assert searcher.search(query, 2, Filter(), rerank=False).keys.tolist() == order
+        assert searcher.search(query, Wanted(2)).keys.tolist() == order
 
 
 @given(st.integers(0, 99), st.integers(2, 60))
@@ -118,7 +125,7 @@ def test_reranking_raises_no_score_and_leaves_the_same_picture_first():
     searcher = searcher_of(gallery)
     for row in range(20):
         plain, reranked = (
-            searcher.search(gallery[row : row + 1], 600, Filter(), rerank)
+            searcher.search(gallery[row : row + 1], Wanted(600, rerank=rerank))
             for rerank in (False, True)
         )
         before, after = (each.scores[np.argsort(each.keys)] for each in (plain, reranked))
@@ -133,7 +140,7 @@ def test_several_pictures_do_better_than_one():
 
     def found(pictures):
         asked = (everyone[person + 40 * np.arange(pictures)] for person in range(40))
-        return sum(searcher.search(q, 1, Filter(), False).keys[0] == n for n, q in enumerate(asked))
+        return sum(searcher.search(q, Wanted(1)).keys[0] == n for n, q in enumerate(asked))
 
     assert found(3) > found(1) + 5
 
@@ -141,7 +148,7 @@ def test_several_pictures_do_better_than_one():
 @given(st.integers(1, 30), st.integers(1, 40), st.booleans())
 def test_any_gallery_gives_finite_scores_best_first(size, top_k, rerank):
     queries, gallery = crowd(people=2, crops=size, noise=size % 2)  # no noise: crops are copies
-    ranking = searcher_of(gallery).search(queries[:1], top_k, Filter(), rerank)
+    ranking = searcher_of(gallery).search(queries[:1], Wanted(top_k, rerank=rerank))
     assert len(set(ranking.keys)) == min(top_k, 2 * size)
     assert (np.diff(ranking.scores) <= 0).all()
     assert (np.abs(ranking.scores) <= 1 + 1e-6).all()

@@ -35,7 +35,7 @@ def crowd(size):
 
 def add(index, vectors, start, end):
     keys = np.arange(start, end)
-    index.add(Entries(keys, vectors[keys], ["odd" if k % 2 else "even" for k in keys], keys))
+    index.add(Entries(keys, vectors[keys], ["odd" if k % 2 else "even" for k in keys], keys, keys))
 
 
 def recall(index, vectors, allowed, where):

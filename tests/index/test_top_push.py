@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from index.adaptation.top_push import TopPush, matching_pairs, principal_directions, square_root
-from index.metrics.two_cameras import Camera, TwoCameras
+from index.adaptation.two_cameras import Camera, TwoCameras
 from tests.sites import site
 
 

@@ -2,12 +2,20 @@ from functools import cache
 
 import pytest
 
+from service import app
 from tests.services import in_process
 
 
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("every_engine") and "serve" in metafunc.fixturenames:
         metafunc.parametrize("serve", ["embedded", "postgres", "milvus"], indirect=True)
+
+
+@pytest.fixture(autouse=True)
+def hurried(monkeypatch):
+    """The workers make their rounds more often."""
+    monkeypatch.setattr(app, "EVERY", {name: s and s / 8 for name, s in app.EVERY.items()})
+    monkeypatch.setattr(app, "GATHER_SECONDS", 0.02)
 
 
 @pytest.fixture
@@ -30,8 +38,8 @@ def service(serve, embedder, tmp_path):
 
 
 @pytest.fixture
-def gallery(service):
-    return service.gallery
+def backend(service):
+    return service.backend
 
 
 @pytest.fixture

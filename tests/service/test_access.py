@@ -12,6 +12,7 @@ ALLOWED = {
         *(f"POST /{name}" for name in ("query", "export", "explain", "verify", "embed", "label")),
         *(f"GET /{name}" for name in ("gallery", "gallery/{id}", "gallery/{id}/image", "info")),
         *("POST /standing-queries", "GET /standing-queries", "DELETE /standing-queries/{id}"),
+        *("GET /standing-queries/{id}/image", "GET /alerts", "POST /alerts/acknowledge"),
     },
 }
 

@@ -1,40 +1,26 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from model.datasets.holdout import fingerprint, pixel_digest
 from model.datasets.layouts import read_test_set, read_training_set
-from model.runtime.pictures import read_crop
+from model.runtime.pictures import decode, read_crop
 from service.client.http import Client
 from service.evaluation.training_set import labelled_records, write_training_set
-from service.search import adaptation as adapter
 from service.search import labelled as labels
 from tests.calls import add, assert_refused, column, find, post
 from tests.hash_model import HashEmbedder, noise, speck
-from tests.services import eventually, in_process
-from tests.sites import SIZE, site
+from tests.services import eventually, in_process, run_sql, sync_of
+from tests.sites import SiteEmbedder
 
 PEOPLE, LABELLED = 100, 70
-CROPS = site(PEOPLE, nuisance=3, cast=0.7, crops=3)
-
-
-class SiteEmbedder(HashEmbedder):
-    """Sees picture n as the site's crop n."""
-
-    def __init__(self, bundled):
-        super().__init__(bundled, "site", SIZE)
-        self.known = {noise(n).tobytes(): v for n, v in enumerate(CROPS.described.vectors)}
-        self.embedded = 0
-
-    def vector(self, pixels):
-        self.embedded += 1
-        return self.known[pixels.tobytes()]
 
 
 @pytest.fixture
-def embedder(bundled, monkeypatch):
-    monkeypatch.setattr(adapter, "LOOK_DELAY", 0)
+def embedder(bundled):
     return SiteEmbedder(bundled)
 
 
@@ -69,8 +55,7 @@ def test_a_metric_goes_live_survives_a_restart_and_is_taken_back(serve, embedder
         after = answers(service.http)
     assert (report["applied"], report["people"], embedder.embedded) == (True, LABELLED, embedded)
     assert found(after) >= found(before) + 5
-    assert set(column(before.values(), "is_match")) == {None}
-    assert True in column(after.values(), "is_match")
+    assert report["after"]["mean_ap"] > report["before"]["mean_ap"]
 
     with serve(embedder, tmp_path) as service:
         http = service.http
@@ -89,23 +74,25 @@ def test_replicas_take_up_each_others_metric(embedder, postgres, milvus, tmp_pat
     with in_process(*shared) as a, in_process(*shared) as b:
         fill(a.http)
         assert a.http.post("/adapt").json()["applied"]
-        eventually(lambda: b.gallery.finder.view.lens.learned)
-        assert find(b.http, speck(299)) == find(a.http, speck(299))
+        eventually(lambda: sync_of(b).view.transform.digest() == sync_of(a).view.transform.digest())
+        assert column(find(b.http, speck(299)), "score") == column(
+            find(a.http, speck(299)), "score"
+        )
         assert b.http.delete("/adapt").status_code == 204
-        eventually(lambda: not a.gallery.finder.view.lens.learned)
+        eventually(lambda: sync_of(a).view.transform.stripe_share is None)
 
 
 def test_the_gallery_goes_on_while_a_second_index_is_filled(service, monkeypatch):
-    http, log = service.http, service.gallery.finder._log
+    http, log = service.http, sync_of(service)._log
     fill(http)
     http.delete("/gallery/299")
     halfway, go_on, stretch = threading.Event(), threading.Event(), log.stretch
 
-    def slowly(after, last):
+    def slowly(after, *rest):
         if after:
             halfway.set()
             go_on.wait(60)
-        return stretch(after, last)
+        return stretch(after, *rest)
 
     monkeypatch.setattr(log, "stretch", slowly)
     with ThreadPoolExecutor(1) as pool:
@@ -113,23 +100,57 @@ def test_the_gallery_goes_on_while_a_second_index_is_filled(service, monkeypatch
         assert halfway.wait(60)
         http.delete("/gallery/298")
         add(http, speck(299), id="299")
-        service.gallery.finder.trim_log()
+        service.backend.models.tidy()
         meanwhile = find(http, speck(299)), http.get("/adapt").json(), http.post("/adapt")
         go_on.set()
     assert (meanwhile[0][0]["id"], meanwhile[1]["progress"] > 0) == ("299", True)
     assert_refused(meanwhile[2], 409, "being changed")
     assert learning.result().json()["applied"]
-    assert (find(http, speck(299))[0]["id"], len(service.gallery.finder)) == ("299", 299)
+    assert (find(http, speck(299))[0]["id"], len(sync_of(service).view.index)) == ("299", 299)
 
 
-def test_a_change_of_model_drops_the_metric_and_says_so(embedder, bundled, tmp_path, caplog):
+@pytest.mark.parametrize("labels_help", [True, False])
+def test_a_new_model_learns_its_own_metric_or_says_why_not(
+    embedder, bundled, tmp_path, labels_help
+):
     with in_process(embedder, tmp_path) as service:
         fill(service.http)
         assert service.http.post("/adapt").json()["applied"]
-    with in_process(HashEmbedder(bundled), tmp_path) as service:
-        assert service.http.get("/adapt").json()["metric"] is None
-        assert len(service.http.get("/audit?action=drop_metric").json()["items"]) == 1
-    assert "is dropped" in caplog.text
+    new = (SiteEmbedder if labels_help else HashEmbedder)(bundled, "new")
+    with in_process(new, tmp_path, copies=[embedder]) as service:
+        eventually(lambda: service.http.get("/info").json()["model"].endswith("new"))
+        assert bool(service.http.get("/adapt").json()["metric"]) == labels_help
+        assert len(service.http.get("/audit?action=drop_metric").json()["items"]) != labels_help
+
+
+def test_what_was_learned_goes_with_the_last_of_its_crops(service):
+    http = service.http
+    fill(http)
+    assert http.post("/adapt").json()["applied"]
+    http.delete("/gallery", params={"id": list(range(1, 3 * LABELLED))})
+    eventually(lambda: len(sync_of(service).view.looks.rows()) < 100)
+    service.backend.models.current.adaptation.follow()
+    assert http.get("/adapt").json()["metric"]
+    http.delete("/gallery/0")
+    eventually(lambda: not http.get("/adapt").json()["metric"])
+    http.delete("/gallery?since=2000-01-01T00:00Z")
+    eventually(lambda: not run_sql(service.database.path, "SELECT name FROM site"))
+    eventually(lambda: not http.get("/adapt").json()["corrected_cameras"])
+
+
+@pytest.mark.parametrize("known_by", ["pixels", "file"])
+def test_the_report_leaves_out_those_whom_the_model_was_trained_on(embedder, tmp_path, known_by):
+    def mark(seed):
+        pixels = pixel_digest(decode(speck(seed))).hex()[:12]
+        return pixels if known_by == "pixels" else fingerprint(stored[seed])
+
+    with in_process(embedder, tmp_path) as service:
+        fill(service.http, labelled=PEOPLE)
+        stored = {n: service.http.get(f"/gallery/{n}/image").content for n in range(0, 90, 3)}
+    embedder.manifest = replace(embedder.manifest, fingerprints=[*map(mark, stored)])
+    with in_process(embedder, tmp_path) as service:
+        report = service.http.post("/adapt").json()
+    assert (report["people"], report["trained_on"]) == (70, 30)
 
 
 def test_too_few_labels_are_counted(http):
@@ -139,7 +160,7 @@ def test_too_few_labels_are_counted(http):
 
 
 def test_past_the_limit_each_person_keeps_crops_of_two_views():
-    rows = [(key, str(key % 2000), "rare" if key < 2000 else "busy", None) for key in range(40_000)]
+    rows = [(key, str(key % 2000), "rare" if key < 2000 else "busy", key) for key in range(40_000)]
     picks = labels.pick_labelled(rows)
     assert len(picks) == labels.MAX_CROPS
     assert len(set(picks.values())) == 2 * labels.MAX_PEOPLE

@@ -1,4 +1,5 @@
 import hashlib
+from unittest.mock import ANY
 
 import pytest
 
@@ -27,10 +28,13 @@ def test_the_trail_says_who_did_what_and_keeps_no_query_picture(embedder, tmp_pa
         (deletion,) = entries(service.http, action="delete")
     assert (search["action"], search["request_id"]) == ("search", "case-7")
     digest = hashlib.sha256(crop("red", 5)).hexdigest()
-    assert search["details"] == {"top_k": 1, "image_sha256": [digest], "count": 1, "ids": ["red"]}
+    red = {"count": 1, "ids": ["red"], "cameras": [], "first": ANY, "last": ANY}
+    assert search["details"] == {"top_k": 1, "image_sha256": [digest]} | red
     assert (view["action"], view["details"]["ids"]) == ("view", ["red"])
     assert (export["action"], export["details"]["ids"]) == ("export", ["blue", "red"])
-    assert (deletion["who"], deletion["details"]) == ("owner", {"count": 1, "ids": ["red"]})
+    assert (deletion["who"], deletion["details"]) == ("owner", red)
+    assert deletion["summary"] == search["summary"]
+    assert deletion["summary"].startswith("1 crop, 20")
     assert search["time"] <= view["time"] <= deletion["time"]
     assert not any(crop("red", 5)[100:200] in path.read_bytes() for path in tmp_path.iterdir())
 
@@ -68,6 +72,9 @@ def test_a_label_that_is_replaced_stays_in_the_trail(http):
     assert entry["details"] == {
         "label": "Bob",
         "count": 2,
+        "cameras": [],
+        "first": ANY,
+        "last": ANY,
         "ids": ["x", "y"],
         "replaced": {"x": "Ann"},
     }

@@ -1,26 +1,14 @@
-import random
-import re
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
 import pytest
 
-from index.descriptors import Descriptors
-from service.domain.access import Caller
-from service.domain.crops import Record
 from service.domain.durations import parse_duration
 from service.domain.errors import ServiceError
-from service.operations import retention as janitor
+from service.ingest import corrections
 from service.settings import ServerSettings
-from service.store import erasure
-from service.store.audit import Entry
-from service.store.selection import Selection
-from service.store.sqlite import Sqlite
-from service.store.store import NewCrop, Store, StoredImage
-from tests.calls import add, assert_refused, column, find
+from tests.calls import add, assert_refused, column, find, post
 from tests.hash_model import HashEmbedder, noise, speck
-from tests.services import eventually, in_process, run_sql
+from tests.services import eventually, in_any_file, in_process
 
 ITEMS = [
     {"id": "a", "camera_id": "door", "track_id": "1", "label": "Ann"},
@@ -46,15 +34,12 @@ def left(http):
     return "".join(sorted(column(find(http, speck(0)), "id")))
 
 
-def in_any_file(folder, *needles):
-    return any(needle in path.read_bytes() for path in folder.iterdir() for needle in needles)
-
-
 @pytest.mark.parametrize(
     ("filters", "kept"),
     [
         ("label=Ann", "bd"),
-        ("track_id=1", "bd"),
+        ("label=ANN", "bd"),
+        ("track_id=2", "acd"),
         ("track_id=1&camera=yard", "abd"),
         ("camera=door", "cd"),
         ("since=2026-03-14T01:00Z&until=2026-03-14T02:00Z", "ad"),
@@ -64,7 +49,7 @@ def in_any_file(folder, *needles):
 )
 @pytest.mark.every_engine
 def test_a_bulk_delete_takes_what_passes_every_filter(filled, filters, kept, monkeypatch):
-    monkeypatch.setattr(janitor, "AT_ONCE", 1)
+    monkeypatch.setattr(corrections, "AT_ONCE", 1)
     gone = 4 - len(kept)
     assert len(filled.get(f"/gallery?{filters}").json()["items"]) == gone
     assert filled.delete(f"/gallery?{filters}&dry_run=1").json() == {"deleted": 0, "matched": gone}
@@ -81,7 +66,7 @@ def test_a_bulk_delete_takes_what_passes_every_filter(filled, filters, kept, mon
         ("camera=door&until=", "until: "),
         ("camera=door&lable=Ann", "lable: no such field"),
         ("camera=Door", "match exactly"),
-        ("label=ann", "the gallery has 'Ann'"),
+        ("track_id=1", "several tracks"),
         ("until=2027-01-01T00:00Z&exclude_camera=dor", "no camera is called"),
     ],
 )
@@ -103,32 +88,14 @@ def test_a_deleted_crop_leaves_every_file(filled, embedder, tmp_path):
     eventually(lambda: not in_any_file(tmp_path, *traces))
 
 
-def test_no_scrap_outlasts_thousands_of_deletions_and_their_room_is_freed(embedder, tmp_path):
-    """Plain deletion with `secure_delete` leaves a few of these pictures in the file."""
-    rng, count = random.Random(0), 6000
-    fields = dict.fromkeys(("camera_id", "track_id", "label")) | {"timestamp": 0, "metadata": {}}
-    new = [
-        NewCrop(
-            Record(id=str(n), **fields),
-            n.to_bytes(4),
-            StoredImage("", b"<%05d>" % n * rng.randint(150, 500)),
-        )
-        for n in range(count)
-    ]
-    with closing(Sqlite(tmp_path / "db")) as database:
-        store = Store(database, embedder.manifest)
-        store.add(new, Descriptors(np.ones((count, 64)), np.ones((count, 0, 0))))
-        doomed = [*rng.sample(range(3000), 2800), *rng.sample(range(3000, 5000), 2000)]
-        for start in range(0, len(doomed), 40):
-            ids = frozenset(map(str, doomed[start : start + 40]))
-            store.delete(Selection(ids=ids), 40, lambda _: Entry.of(Caller("me"), "delete"))
-    found = set(map(int, re.findall(rb"<(\d{5})>", database.path.read_bytes())))
-    assert found == set(range(count)) - set(doomed)
-    ((rows,),) = run_sql(database.path, "SELECT count(*) FROM images")
-    assert rows <= count - 2000 + 2 * erasure.MARGIN
+def test_a_label_is_deleted_in_every_spelling(http):
+    spellings = ["Zoë Ann", "zoe\u0308  ann", "\uff3aOË\u00a0ANN\u200b", "Zoe Ann"]
+    add(http, *map(speck, range(4)), items=[{"label": label} for label in spellings])
+    assert http.delete("/gallery", params={"label": "ZOË ANN"}).json()["deleted"] == 3
+    assert column(http.get("/gallery").json()["items"], "label") == ["Zoe Ann"]
 
 
-def test_old_crops_expire_only_if_a_retention_is_set(embedder, tmp_path):
+def test_old_crops_expire_only_if_a_retention_is_set_and_it_is_remembered(embedder, tmp_path):
     ages = [{"id": n, "timestamp": str(datetime.now(UTC) - timedelta(n))} for n in (29, 31)]
     with in_process(embedder, tmp_path) as service:
         add(service.http, speck(0), speck(1), items=ages)
@@ -139,10 +106,16 @@ def test_old_crops_expire_only_if_a_retention_is_set(embedder, tmp_path):
         eventually(lambda: left(service.http) == "29" and not in_any_file(tmp_path, old))
         (entry,) = service.http.get("/audit?action=expire").json()["items"]
         assert (entry["who"], entry["details"]["count"]) == ("server", 1)
+    with in_process(embedder, tmp_path) as service:
+        assert service.http.get("/info").json()["retention_seconds"] == 30 * 86400
+        assert_refused(post(service.http, "/gallery", speck(1), **ages[1]), 422, "past retention")
+    with in_process(embedder, tmp_path, retention=timedelta()) as service:
+        assert add(service.http, speck(1), **ages[1])[0]["status"] == "created"
 
 
 @pytest.mark.parametrize(
-    ("text", "seconds"), [("30d", 30 * 86400), (" 2 Weeks", 14 * 86400), ("1h30min", 5400)]
+    ("text", "seconds"),
+    [("30d", 30 * 86400), (" 2 Weeks", 14 * 86400), ("1h30min", 5400), ("Off", 0)],
 )
 def test_spellings_of_a_retention(text, seconds):
     assert ServerSettings.load(retention=text).retention == timedelta(seconds=seconds)

@@ -28,6 +28,8 @@ def test_a_record_comes_back_as_it_was_sent(http):
     (record,) = http.get("/gallery").json()["items"]
     assert record == item | {
         "track_id": "17",
+        "track": 1,
+        "box": None,
         "camera_id": "door",
         "label": "Zoë",
         "timestamp": "2026-03-14T09:30:00.250000Z",

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import anyio
 import pytest
 
-from service.api.lanes import Carpool, Queue
+from service.api.queues import Queue
 from service.domain import limits
 from tests.calls import add, assert_refused, find, post
 from tests.pictures import crop
@@ -61,11 +61,12 @@ def test_too_many_images_are_refused(http, path, count):
     assert_refused(post(http, path, *[b"x"] * count), 413, "image: too many")
 
 
-def test_a_full_lane_gives_503_while_queries_go_on(http, gallery, monkeypatch):
-    entered, release, real = threading.Event(), threading.Event(), gallery.add
-    monkeypatch.setattr(gallery, "add", lambda new: (entered.set(), release.wait(60), real(new))[2])
-    backend = http.app.state.backend
-    monkeypatch.setattr(backend, "small_adds", Carpool(Queue("crops", 1), gallery.add))
+def test_a_full_queue_gives_503_while_queries_go_on(http, backend, monkeypatch):
+    entered, release, real = threading.Event(), threading.Event(), backend.ingest.add
+    monkeypatch.setattr(
+        backend.ingest, "add", lambda *new: (entered.set(), release.wait(60), real(*new))[2]
+    )
+    monkeypatch.setattr(backend, "bulk", Queue("crops", 1))
     with ThreadPoolExecutor(1) as pool:
         slow = pool.submit(add, http, crop("red"))
         assert entered.wait(60)

@@ -42,8 +42,8 @@ def test_metrics_count_what_happened_and_name_no_crop(http):
     assert drawn <= {name for name, *_ in after}
 
 
-def test_a_failure_is_a_500_whose_id_is_in_the_log(http, gallery, monkeypatch, caplog):
-    monkeypatch.setattr(gallery, "page", lambda *_: 1 / 0)
+def test_a_failure_is_a_500_whose_id_is_in_the_log(http, backend, monkeypatch, caplog):
+    monkeypatch.setattr(backend.crops, "page", lambda *_: 1 / 0)
     with caplog.at_level(logging.ERROR):
         reply = http.get("/gallery", headers={"X-Request-ID": "not <an> id"})
     assert re.fullmatch("[0-9a-f]{16}", reply.headers["x-request-id"])

@@ -39,6 +39,11 @@ deletions = st.one_of(
 )
 
 
+def track_of(seed, crop):
+    """The times here are equal, or an hour apart."""
+    return (crop["camera_id"], crop["track_id"], crop["timestamp"]) if crop["track_id"] else seed
+
+
 class Machine(RuleBasedStateMachine):
     def __init__(self, bundled, serve):
         super().__init__()
@@ -61,12 +66,14 @@ class Machine(RuleBasedStateMachine):
     def restart(self, model):
         self.running.close()
         self.model = HashEmbedder(self.bundled, model)
-        self.http = self.running.enter_context(self.serve(self.model, Path(self.folder.name))).http
-        eventually(lambda: self.http.get("/readyz").status_code == 200)
+        copies = [HashEmbedder(self.bundled, "first")]
+        service = self.serve(self.model, Path(self.folder.name), copies=copies)
+        self.http = self.running.enter_context(service).http
+        eventually(lambda: not self.http.get("/info").json()["embedding_again"])
 
     @rule(new=st.dictionaries(seeds, sightings, min_size=1, max_size=12))
     def add(self, new):
-        items = [item | {"id": str(seed), "label": None} for seed, item in new.items()]
+        items = [self.crops.get(s, item) | {"id": str(s), "label": None} for s, item in new.items()]
         statuses = column(add(self.http, *map(speck, new), items=items), "status")
         assert statuses == ["duplicate" if seed in self.crops else "created" for seed in new]
         self.crops = dict(zip(new, items, strict=True)) | self.crops
@@ -79,7 +86,9 @@ class Machine(RuleBasedStateMachine):
     @rule(filters=deletions)
     def delete_many(self, filters):
         spared = filters.get("exclude_camera")
-        if spared and not self.passing({"camera": spared}):
+        tracks = {track_of(*each) for each in self.passing(filters).items()}
+        unclear = "track_id" in filters and len(tracks) > 1
+        if unclear or (spared and not self.passing({"camera": spared})):
             assert self.http.delete("/gallery", params=filters).status_code == 422
             return
         gone = [self.crops.pop(seed) for seed in self.passing(filters)]
@@ -100,7 +109,7 @@ class Machine(RuleBasedStateMachine):
     def query(self, asked, filters, top_k, group_by):
         best = {}
         for seed, crop in self.passing(filters).items():
-            track = (crop["camera_id"], crop["track_id"]) if crop["track_id"] else seed
+            track = track_of(seed, crop)
             group = {"": seed, "camera": crop["camera_id"], "track": track}[group_by]
             score = self.model.vector(noise(seed)) @ self.model.vector(noise(asked))
             best[group] = max(best.get(group, -1), score)

@@ -65,7 +65,9 @@ class Chosen(Filters):
 
     def selection(self) -> Selection:
         ids = frozenset(self.id)
-        return Selection(self.where(), ids, self.label, self.track_id, self.track, False, self.as_of)
+        return Selection(
+            self.where(), ids, self.label, self.track_id, self.track, False, self.as_of
+        )
 
 
 class Listing(Chosen):
@@ -90,9 +92,19 @@ class Deletion(Chosen):
 
     @model_validator(mode="after")
     def _narrowed(self) -> Self:
-        given = (self.id, self.label, self.track_id, self.track, self.camera, self.since, self.until)
+        given = (
+            self.id,
+            self.label,
+            self.track_id,
+            self.track,
+            self.camera,
+            self.since,
+            self.until,
+        )
         if not any(given):
-            raise ValueError("say what to delete: id, label, track, track_id, camera, since or until")
+            raise ValueError(
+                "say what to delete: id, label, track, track_id, camera, since or until"
+            )
         return self
 
 

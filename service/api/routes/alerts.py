@@ -1,4 +1,4 @@
-"""Standing queries and their alerts, which are an operator's, and webhooks, which are an admin's."""
+"""An operator's standing queries and alerts, and the webhooks that an admin sets."""
 
 from http import HTTPStatus
 
@@ -36,7 +36,9 @@ async def start_standing_query(request: Request, use: Use) -> StandingQuery:
 
         def start() -> StandingQuery:
             entry = Entry.of(by, "start_standing_query", image_sha256=form.digests())
-            return use.standing.start(form.query(by), form.person().pictures, form.inbox_only, entry)
+            return use.standing.start(
+                form.query(by), form.person().pictures, form.inbox_only, entry
+            )
 
         return await use.queries.run(start)
 

@@ -62,7 +62,9 @@ def list_crops(request: Request, use: Use) -> Page:
 def get_crop(id: str, request: Request, use: Use) -> Record:
     """One crop's record."""
     record = use.crops.record(id)
-    use.note(request, "view", ids=[id], part="record", **extent([(record.camera_id, record.timestamp)]))
+    use.note(
+        request, "view", ids=[id], part="record", **extent([(record.camera_id, record.timestamp)])
+    )
     return record
 
 
@@ -70,7 +72,9 @@ def get_crop(id: str, request: Request, use: Use) -> Record:
 def get_image(id: str, request: Request, use: Use) -> Response:
     """One crop's picture."""
     record, image = use.crops.record(id), use.crops.image(id)
-    use.note(request, "view", ids=[id], part="image", **extent([(record.camera_id, record.timestamp)]))
+    use.note(
+        request, "view", ids=[id], part="image", **extent([(record.camera_id, record.timestamp)])
+    )
     return Response(image.data, media_type=image.media_type)
 
 

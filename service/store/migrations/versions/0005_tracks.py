@@ -96,7 +96,9 @@ def _gallery() -> None:
     with rebuilt(
         "site", key("name", TEXT), key("model", TEXT), *needed(facts=sa.JSON, arrays=BLOB)
     ):  # the cameras' means are estimated again, in a better way
-        op.execute("INSERT INTO site SELECT name, model, facts, arrays FROM old WHERE name='metric'")
+        op.execute(
+            "INSERT INTO site SELECT name, model, facts, arrays FROM old WHERE name='metric'"
+        )
 
 
 def _crops() -> None:
@@ -114,7 +116,8 @@ def _crops() -> None:
         *optional(camera_id=TEXT, sent_time=BIG, label=TEXT, label_key=TEXT, box=sa.JSON),
     ):
         op.execute(
-            "INSERT INTO crops (key, id, digest, track, camera_id, time, sent_time, label, metadata)"
+            "INSERT INTO crops"
+            " (key, id, digest, track, camera_id, time, sent_time, label, metadata)"
             " SELECT key, id, digest, track, camera_id, time, time, label, metadata"
             f" FROM old JOIN ({TRACKED}) AS tracked USING (key) ORDER BY key"
         )
@@ -157,7 +160,9 @@ def _standing_queries() -> None:
         *optional(webhook=TEXT),
         *needed(expires=BIG, after=BIG, facts=sa.JSON, old_matches=sa.Integer),
     ):
-        op.execute("INSERT INTO standing_queries SELECT id, webhook, expires, after, facts, 0 FROM old")
+        op.execute(
+            "INSERT INTO standing_queries SELECT id, webhook, expires, after, facts, 0 FROM old"
+        )
     copy = sa.text(
         "INSERT INTO wanted_pictures (query, number, data, camera_id, crop)"
         " SELECT :query, :number, data, camera_id, key FROM crops JOIN images USING (key)"
@@ -191,10 +196,12 @@ def _standing_queries() -> None:
             " SELECT old.id, query, coalesce(key, 0), :time, facts, attempts, webhook, due, error"
             " FROM old LEFT JOIN crops ON crops.id = :crop WHERE old.id = :id"
         )
-        for event in bind.execute(sa.text("SELECT id, facts FROM old").columns(facts=sa.JSON)).all():
+        for event in bind.execute(
+            sa.text("SELECT id, facts FROM old").columns(facts=sa.JSON)
+        ).all():
             bind.execute(copy, event.facts | {"id": event.id})
-    for column in ("due", "query", "crop", "time"):
-        op.create_index(f"events_by_{column}", "events", [column])
+    for name in ("due", "query", "crop", "time"):
+        op.create_index(f"events_by_{name}", "events", [name])
 
 
 def _cases() -> None:

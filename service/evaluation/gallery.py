@@ -1,0 +1,55 @@
+"""A gallery that is held in memory, and searched with the code that serves `/query`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from index.adaptation.site_transform import SiteTransform
+from index.adaptation.whitening import whiten
+from index.descriptors import Descriptors, Keys
+from index.engines.protocol import Entries, LocalIndex
+from index.looks import Looks
+from index.scoring.search import Candidates, Searcher
+from index.scoring.verdict import Calibration, Judge
+from model.runtime.model_file import Manifest
+
+
+class MemoryGallery:
+    """Each crop's key is its row, and each is a track of its own."""
+
+    def __init__(
+        self,
+        index: LocalIndex,
+        manifest: Manifest,
+        described: Descriptors,
+        cameras: Sequence[str | None],
+        transform: SiteTransform | None = None,
+    ) -> None:
+        """With no `transform`, it adapts to the cameras as a server does by itself."""
+        self._calibration = Calibration.of(manifest.calibration)
+        self._raw, self._cameras, self._rows = described, cameras, np.arange(len(described))
+        if transform is None:
+            looks = self._looks(described).rows()
+            transform = whiten(looks.raw, looks.cameras)
+        self.transform, self.described = transform, transform.apply(described, cameras)
+        self.looks = self._looks(self.described)
+        self._index = index.empty()
+        self._index.add(self._entries(self.described))
+        share = manifest.stripe_share if transform.stripe_share is None else transform.stripe_share
+        self.searcher = Searcher(self._index, self._fetch, share, self._judge)
+
+    def _entries(self, described: Descriptors) -> Entries:
+        return Entries(self._rows, described.vectors, self._cameras, 0 * self._rows, self._rows)
+
+    def _looks(self, described: Descriptors) -> Looks:
+        stranger = self._calibration.stranger if self._calibration else None
+        looks = Looks(described.vectors.shape[1], stranger, len(described))
+        looks.add(self._entries(self._raw), described.vectors)
+        return looks
+
+    def _fetch(self, keys: Keys) -> Candidates:
+        cameras = [self._cameras[key] for key in keys.tolist()]
+        return Candidates(keys, self.described[keys], cameras, 0 * keys, keys)
+
+    def _judge(self) -> Judge:
+        return Judge(self.looks.crowd(), self._calibration)
