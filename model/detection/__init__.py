@@ -1,0 +1,1 @@
+"""Finds people in whole frames, with a YOLO detector that was exported to ONNX."""
