@@ -10,6 +10,11 @@ COPY service service
 RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheels .
 
 FROM python:3.11-slim-bookworm AS base
+# The tracker's library imports OpenCV, whose wheel links to these.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgl1 libglib2.0-0 \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --no-create-home passerby \
     && install --directory --owner passerby --mode 0700 /data
 ENV HOME=/tmp \
