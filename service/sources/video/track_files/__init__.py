@@ -1,0 +1,1 @@
+"""Reads the file that a user's own tracker wrote, and cuts the best boxes of each track."""
