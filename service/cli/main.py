@@ -19,6 +19,7 @@ from service.cli import (
     serve,
     train,
     video,
+    watch,
 )
 from service.cli.terminal import err, printable
 from service.domain.errors import ServiceError
@@ -31,7 +32,7 @@ EXTRAS = {  # with the modules that show one to be missing
     '".[postgres]"': ("psycopg",),
     '".[milvus]"': ("pymilvus", "grpc"),
     '".[frigate]"': ("paho",),
-    '".[video]"': ("av",),
+    '".[video]"': ("av", "supervision", "trackers"),
 }
 
 app = typer.Typer(
@@ -45,6 +46,7 @@ for command in (
     serve.serve,
     ingest.ingest,
     video.ingest_video,
+    watch.watch,
     ingest.ingest_frigate,
     query.query,
     adapt.adapt,

@@ -55,8 +55,13 @@ def report(fates: Iterable["IngestResult"], total: int | None, as_json: bool) ->
     raise Exit(int(tally.statuses["rejected"] > 0))
 
 
-def report_until_stopped(fates: Iterable["IngestResult | None"], as_json: bool) -> None:
-    """Ctrl-C or SIGTERM ends it at its next None, when nothing is in flight; or soon anyway."""
+def report_until_stopped(
+    fates: Iterable["IngestResult | None"], as_json: bool, last: Iterable["IngestResult"] = ()
+) -> None:
+    """Ctrl-C or SIGTERM ends it at its next None, when nothing is in flight; or soon anyway.
+
+    `last` is read after that, for as long as the time to stop allows.
+    """
     asked_to_stop = False
 
     def stop(*_: object) -> None:
@@ -76,6 +81,8 @@ def report_until_stopped(fates: Iterable["IngestResult | None"], as_json: bool) 
                     say(f"Skipping {fate.name} and its like: {fate.error}")
             elif asked_to_stop:
                 break
+        for fate in last:
+            tally.count(fate)
         signal.alarm(0)
 
 

@@ -20,6 +20,7 @@ from tests.services import eventually
 
 ROOT = Path(__file__).parents[2]
 GIVEN = ("FRIGATE_INGEST_KEY", "FRIGATE_URL", "MQTT_URL", "SITE_NAME", "POSTGRES_PASSWORD")
+GIVEN += ("WATCH_INGEST_KEY",)
 
 
 @pytest.mark.parametrize(
@@ -27,6 +28,7 @@ GIVEN = ("FRIGATE_INGEST_KEY", "FRIGATE_URL", "MQTT_URL", "SITE_NAME", "POSTGRES
     [
         ("", {"passerby": "127.0.0.1:8000"}),
         ("cpu frigate", {"passerby": "127.0.0.1:8000"}),
+        ("cpu watch", {"passerby": "127.0.0.1:8000"}),
         ("tls", {"proxy": ":443"}),
         ("cpu cluster", {"proxy": "127.0.0.1:8000"}),
         ("cpu cluster tls frigate", {"proxy": ":443"}),
@@ -56,7 +58,8 @@ def test_every_setting_in_them_exists():
     used = {name for file in files for name in re.findall(r"PASSERBY_\w+", file.read_text())}
     fields = {*ServerSettings.model_fields, *ClientSettings.model_fields}
     known = {f"PASSERBY_{name.upper()}" for name in fields}
-    known |= set(re.findall(r'envvar="(\w+)"', (ROOT / "service/cli/ingest.py").read_text()))
+    for command in (ROOT / "service/cli").glob("*.py"):
+        known |= set(re.findall(r'envvar="(\w+)"', command.read_text()))
     assert "PASSERBY_DATABASE_URL" in used
     assert used <= known
 
