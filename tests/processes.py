@@ -54,6 +54,7 @@ def follower(*arguments, until):
     """A source that keeps running, once it has said `until`."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([*COMMAND, *map(str, arguments)], text=True, **pipes) as process:
+        heard = []
 
         def wait_for(words):
             said = ""
@@ -61,6 +62,11 @@ def follower(*arguments, until):
                 line = process.stderr.readline()
                 assert line, f"the source ended: {said}"
                 said += line
+            heard.append(said)
+
+        def log():
+            """Returns all that it said, once it has been stopped."""
+            return "".join(heard) + process.stderr.read()
 
         def stop(number):
             process.send_signal(number)
@@ -71,7 +77,7 @@ def follower(*arguments, until):
         watchdog.start()
         try:
             wait_for(until)
-            yield SimpleNamespace(wait_for=wait_for, stop=stop)
+            yield SimpleNamespace(wait_for=wait_for, stop=stop, log=log)
         finally:
             watchdog.cancel()
             process.kill()

@@ -1,0 +1,1 @@
+"""Measures `ingest-video` and `watch`: accuracy against true tracks, speed, and latency."""
