@@ -23,12 +23,25 @@ class Crops:
     def __len__(self) -> int:
         return len(self.people)
 
-    def sample(self, most_people: int | None = None) -> Tensor:
-        """Rows of a few crops of each person, or of people from all over the set."""
+    def sample(self, most_people: int) -> Tensor:
+        """Rows of a few crops each of people from all over the set."""
         people = self.people.unique()
-        people = people[:: -(-len(people) // (most_people or len(people)))]
-        rows = [(self.people == person).nonzero()[:, 0] for person in people]
-        return torch.cat([own[:: -(-len(own) // SAMPLE_CROPS)] for own in rows])
+        return few_of_each(self.people, people[:: -(-len(people) // most_people)], SAMPLE_CROPS)
+
+
+def few_of_each(groups: Tensor, wanted: Tensor, most: int) -> Tensor:
+    """Up to `most` rows of each wanted group, from its first to its last."""
+    rows = [(groups == group).nonzero()[:, 0] for group in wanted]
+    return torch.cat([own[:: -(-len(own) // most)] for own in rows])
+
+
+def views_of(samples: list[Sample]) -> tuple[Tensor, Tensor]:
+    """A number for each crop's person and camera together, and the person of each such view."""
+    pairs = torch.stack(
+        [_numbered([s.person for s in samples]), _numbered([s.camera or "" for s in samples])], 1
+    )
+    known, views = pairs.unique(dim=0, return_inverse=True)
+    return views, known[:, 0]
 
 
 def load_crops(samples: list[Sample], height: int, width: int) -> Crops:

@@ -66,25 +66,26 @@ def contrastive(vectors: Tensor, people: Tensor) -> Tensor:
 class Objective(nn.Module):
     """The loss's terms, and a classifier for each of the three branches."""
 
-    def __init__(self, network: ThreeBranchNetwork, people: int, settings: Loss) -> None:
+    def __init__(self, network: ThreeBranchNetwork, owners: Tensor, settings: Loss) -> None:
+        """`owners` gives the person of each view: of each person as one camera sees them."""
         super().__init__()
-        self.settings, self.people = settings, people
+        self.settings, self.people = settings, int(owners.max()) + 1
 
         def classifier(channels: int) -> Classifier:
             if settings.classifier == "linear":
-                return LinearClassifier(channels, people)
+                return LinearClassifier(channels, owners, settings.smoothing)
             scale, margin = settings.cosine_scale, settings.cosine_margin
-            return CentroidClassifier(channels, people, scale, margin)
+            return CentroidClassifier(channels, owners, scale, margin)
 
         shape = network.architecture
         self.whole = classifier(network.backbone.channels)
         self.stripes = classifier(STRIPES * shape.stripe_channels)
         self.regions = classifier(shape.region_channels)
 
-    def imprint(self, necks: Necks, people: Tensor) -> None:
+    def imprint(self, necks: Necks, views: Tensor) -> None:
         """Point each classifier at its people's means, so that a trained start isn't unlearnt."""
         for classifier, vectors in self._inputs(necks):
-            classifier.imprint(vectors, people)
+            classifier.imprint(vectors, views)
 
     def follow(self, features: Features, halves: Tensor) -> None:
         """Show the classifiers a batch's crops after its step, less those of spliced people."""
@@ -93,14 +94,14 @@ class Objective(nn.Module):
             classifier.follow(vectors[real], halves[0, real])
 
     def forward(
-        self, features: Features, halves: Tensor, boxes: Tensor, rivals: slice = slice(0, None)
+        self, features: Features, halves: Tensor, boxes: Tensor, rivals: slice
     ) -> dict[str, Tensor]:
         """The weighted terms, by name. Their sum is the loss.
 
-        `halves` is (2, B): the person in each crop's upper half, and the one in its lower half.
+        `halves` is (2, B): the view in each crop's upper half, and the one in its lower half.
         `rivals` are the people of the batch's data set, among whom the classifiers choose.
         """
-        people = halves[0] * self.people + halves[1]
+        people = self.whole.owners[halves[0]] * self.people + self.whole.owners[halves[1]]
         settings = self.settings
         whole = settings.radius * F.normalize(features.whole) if settings.radius else features.whole
         distances = pairwise_distances(whole)
@@ -108,14 +109,7 @@ class Objective(nn.Module):
         positive, negative, nearest = mine(distances.detach(), people)
 
         def identity(classifier: Classifier, vectors: Tensor) -> Tensor:
-            upper, lower = (
-                F.cross_entropy(
-                    classifier.logits(vectors, half)[:, rivals],
-                    half - rivals.start,
-                    label_smoothing=settings.smoothing,
-                )
-                for half in halves
-            )
+            upper, lower = (classifier.loss(vectors, half, rivals) for half in halves)
             loss = torch.lerp(lower, upper, UPPER_SHARE)
             return loss + settings.contrastive * contrastive(vectors, people)
 

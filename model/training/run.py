@@ -11,7 +11,6 @@ from statistics import fmean
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from model.datasets.holdout import fingerprints_of
 from model.errors import ModelError
@@ -19,7 +18,7 @@ from model.network.dinov2 import Dinov2
 from model.network.three_branch import ThreeBranchNetwork
 from model.training.augmentation import augment
 from model.training.checkpoint import FILE_NAME, Checkpoint, History, load_checkpoint
-from model.training.crops import load_crops
+from model.training.crops import few_of_each, load_crops, views_of
 from model.training.data import DataSets, Splits
 from model.training.finishing import finish
 from model.training.hardware import mixed_precision, resident
@@ -34,6 +33,7 @@ from model.training.start import blend, inherited_fingerprints, is_trained, star
 from model.training.validation import extract, settle_batch_norm, validate
 
 MIN_SAVE_INTERVAL = 10  # seconds
+IMPRINTED_CROPS = 2  # of each person on each camera
 SAVING_SHARE = 0.02  # of the run's time, at most
 
 
@@ -78,7 +78,8 @@ class Run:
         resuming = (folder / FILE_NAME).exists()
         self.network = ThreeBranchNetwork(recipe.network) if resuming else starting_network(recipe)
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.objective = Objective(self.network, splits.facts["people"], recipe.loss).to(device)
+        self.views, owners = views_of(training)
+        self.objective = Objective(self.network, owners, recipe.loss).to(device)
         self.optimizer = make_optimizer(self.network, self.objective, recipe.schedule)
         self.precision = mixed_precision(device)
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == torch.float16)
@@ -163,7 +164,7 @@ class Run:
         self.network.train()
         with torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
             features = self.shards.forward(pixels) if self.shards else self.network(pixels)
-        halves = self.crops.people[rows].to(self.device)
+        halves = self.views[rows].to(self.device)
         terms: dict[str, Tensor] = self.objective(features, halves, boxes, sampler.people)
         values = torch.stack(list(terms.values()))
 
@@ -182,17 +183,17 @@ class Run:
 
     def _imprint(self) -> None:
         """Set by set, as batch norm will see them."""
-        sample = self.crops.sample()
+        sample = few_of_each(self.views, self.views.unique(), IMPRINTED_CROPS)
         for sampler in self.samplers:
             rows = sample[(sample >= sampler.rows.start) & (sample < sampler.rows.stop)]
             settle_batch_norm(self.network, self.pixels[rows])
             necks = extract(self.network, self.pixels[rows])
-            self.objective.imprint(necks, self.crops.people[rows].to(self.device))
+            self.objective.imprint(necks, self.views[rows].to(self.device))
 
     def _centres(self) -> np.ndarray | None:
         if not self.recipe.batches.lookalikes:
             return None
-        return F.normalize(self.objective.whole.weight.detach()).cpu().numpy()
+        return self.objective.whole.centres().cpu().numpy()
 
     def _log(self, recent: list[dict[str, float]]) -> dict[str, float]:
         row = {"epoch": self.history.steps / self.epoch_steps, "seconds": self.history.seconds}

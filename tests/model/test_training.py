@@ -107,7 +107,9 @@ def test_a_spliced_crop_counts_as_both_people_and_matches_neither(start_run):
     features, boxes = run.network(run.crops.pixels[:6]), torch.tensor([[0.0, 0, 1, 1]] * 6)
 
     def term(name, upper, lower):
-        return run.objective(features, torch.tensor([upper, lower]), boxes)[name].item()
+        return run.objective(features, 2 * torch.tensor([upper, lower]), boxes, slice(0, 6))[
+            name
+        ].item()
 
     upper, lower, apart = [0, 0, 1, 1, 0, 0], [0, 0, 1, 1, 1, 1], [0, 0, 1, 1, 2, 2]
     both = 0.55 * term("identity", upper, upper) + 0.45 * term("identity", lower, lower)
@@ -120,7 +122,7 @@ def test_imprinted_classifiers_know_their_people_before_any_step(start_run):
     necks = extract(run.network, run.crops.pixels)
     people = torch.arange(run.objective.whole.out_features)
     whole = torch.randn(len(people), necks.whole.shape[1])
-    run.objective.imprint(Necks(whole, necks.region[people], necks.stripes[people]), people)
+    run.objective.imprint(Necks(whole, necks.region[people], necks.stripes[people]), 2 * people)
     assert run.objective.whole(whole).argmax(dim=1).tolist() == people.tolist()
 
 
@@ -255,12 +257,13 @@ def test_another_site_validates_and_is_not_trained_on(start_run, people):
     assert list(run.history.validation_maps) == ["site 0", "site 1"]
 
 
-def test_a_centroid_follows_its_person_and_takes_off_the_margin():
-    classifier = CentroidClassifier(2, people=2, scale=10, margin=0.2)
-    classifier.imprint(torch.tensor([[3.0, 0], [-1, 0]]), torch.tensor([0, 1]))
-    classifier.follow(torch.tensor([[0.0, 5]]), torch.tensor([0]))
-    logits = classifier.logits(torch.tensor([[2.0, 2]]), torch.tensor([0]))
-    assert logits[0].tolist() == pytest.approx([8, -10 / math.sqrt(2)])
+def test_a_crop_is_judged_by_its_persons_other_cameras_against_its_sets_strangers():
+    classifier = CentroidClassifier(2, torch.tensor([0, 0, 1, 2]), scale=10, margin=0.2)
+    classifier.imprint(torch.tensor([[3.0, 0], [2, 0], [0, 1], [1, 1]]), torch.arange(4))
+    classifier.follow(torch.tensor([[0.0, 5]]), torch.tensor([1]))
+    assert classifier.weight[1].tolist() == pytest.approx([0.4 / 0.52**0.5, 0.6 / 0.52**0.5])
+    loss = classifier.loss(torch.tensor([[0.0, 7]]), torch.tensor([1]), rivals=slice(0, 2))
+    assert loss == pytest.approx(math.log1p(math.exp(10 * (1 - 0 + 0.2))))
 
 
 def test_the_contrastive_term_by_hand():
