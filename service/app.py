@@ -15,12 +15,15 @@ from model.runtime.model_file import ModelFile
 from service.alerts.standing_queries import StandingQueries
 from service.alerts.webhook_sender import WebhookSender
 from service.api.backend import Backend
+from service.cases.cases import Cases
 from service.inference.describer import Describer
 from service.inference.engine import Engine, start_engine
+from service.inference.finding import PersonFinder
 from service.inference.models import FILE, ModelCopies
 from service.ingest.adding import Ingest
 from service.ingest.corrections import Corrections
 from service.ingest.decoding import Decoder
+from service.ingest.labelling import Labelling
 from service.operations.data_folder import DataFolder
 from service.operations.metrics import Metered
 from service.operations.retention import Retention
@@ -30,8 +33,10 @@ from service.search.index_sync import IndexSync
 from service.search.query import Search
 from service.search.reembedding import Reembedding
 from service.search.served import ServedModel, ServedModels
+from service.search.travel import Travel
 from service.settings import ServerSettings
 from service.store.audit import Trail
+from service.store.change_log import ChangeLog
 from service.store.database import Database
 from service.store.descriptors import DescriptorStore
 from service.store.gallery import GalleryRow
@@ -49,6 +54,7 @@ EVERY = {  # the seconds between each worker's rounds
     "shared index": 0.5,
     "keys": 1,
     "adaptation": 1,
+    "travel times": 2,
     "model change": 1,
     "tidying": 2,
     "retention": 4,
@@ -69,6 +75,7 @@ class Plan:
     retention: timedelta | None = None  # None keeps the gallery's own; zero keeps crops for ever
     whitens: bool = True
     drop_unused_models: Callable[[], None] = field(default=lambda: None)
+    finder: PersonFinder | None = None
 
 
 @contextmanager
@@ -91,6 +98,9 @@ def open_service(settings: ServerSettings, admins: Mapping[str, str]) -> Iterato
             settings.retention,
             settings.correct_cameras,
             copies.drop_unused,
+            PersonFinder(detector, settings.device)
+            if (detector := settings.detector_file)
+            else None,
         )
         del model  # its graph is no longer needed
         with running(database, plan) as backend:
@@ -124,6 +134,7 @@ def running(database: Database, plan: Plan) -> Iterator[Backend]:
         work("tidying", models.tidy)
         work("retention", retention.expire)
         work("adaptation", partial(for_each_model, lambda model: model.adaptation.follow()))
+        work("travel times", partial(for_each_model, lambda model: model.travel.follow()))
         work("model change", reembedding.step)
         work("webhooks", sender.dispatch, due=sender.due)
         work("standing queries", standing.look, due=standing.due, delay=GATHER_SECONDS)
@@ -139,6 +150,9 @@ def running(database: Database, plan: Plan) -> Iterator[Backend]:
             ingest=Ingest(database, models, decoder, retention, standing.notice),
             corrections=Corrections(database, models, retention, standing),
             search=Search(database, models),
+            labelling=Labelling(database, models),
+            cases=Cases(database, models),
+            finder=plan.finder,
             standing=standing,
             sender=sender,
             retention=retention,
@@ -172,6 +186,7 @@ def _served_models(database: Database, plan: Plan) -> ServedModels:
             DescriptorStore(database, manifest),
             sync,
             SiteAdaptation(database, manifest, sync, plan.whitens),
+            Travel(sync, ChangeLog(database, manifest)),
         )
 
     return ServedModels(database, start)

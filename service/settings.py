@@ -11,6 +11,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from service.domain.durations import parse_duration
 from service.domain.errors import ServiceError
 
+DEFAULT_DETECTOR = "yolox_nano.onnx"
+
 Device = Literal["auto", "cpu", "cuda"]
 UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
@@ -62,6 +64,8 @@ class ServerSettings(Settings):
     data_dir: UserPath = Field(default_factory=home)
     model: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     device: Annotated[Device, BeforeValidator(str.lower)] = "auto"
+    detector: UserPath | None = None
+    state_dir: UserPath | None = None
     threads: int | None = Field(None, ge=1)
     retention: Annotated[timedelta, BeforeValidator(_an_age)] | None = None
     milvus_url: Annotated[str, AfterValidator(_a_url)] | None = None
@@ -70,6 +74,12 @@ class ServerSettings(Settings):
     log_format: Annotated[Literal["json", "text"], BeforeValidator(str.lower)] = Field(
         default_factory=lambda: "text" if sys.stderr.isatty() else "json"
     )
+
+    @property
+    def detector_file(self) -> Path | None:
+        """The one that was named, or else the one that the video commands have downloaded here."""
+        downloaded = (self.state_dir or home() / "sources") / DEFAULT_DETECTOR
+        return self.detector or (downloaded if downloaded.is_file() else None)
 
 
 class ClientSettings(Settings):

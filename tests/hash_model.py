@@ -26,6 +26,7 @@ class HashEmbedder:
             stripe_shape=(0, 0),
             stripe_share=0,
             calibration=None,
+            colours={},
         )
 
     def embed(self, pixels):

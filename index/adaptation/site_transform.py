@@ -55,6 +55,13 @@ class SiteTransform:
             vectors = unit(vectors - self._table[self._rows(vectors, cameras)])
         return shown * (self.metric.apply(vectors) if self.metric else vectors)
 
+    def direction(self, direction: Floats) -> Floats:
+        """The direction after the transform that orders vectors about as this one did before it."""
+        if not (metric := self.metric):
+            return direction
+        undone = 1 / metric.gains.clip(min=0.1 * metric.gains.max()) - 1
+        return np.asarray(direction + direction @ metric.directions * undone @ metric.directions.T)
+
     def digest(self, model: str = "") -> str:
         """The same for transforms that give the same vectors and scores."""
         digest = hashlib.sha256(repr((model, list(self.offsets), self.stripe_share)).encode())

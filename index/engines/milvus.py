@@ -206,8 +206,9 @@ def _expression(where: Filter) -> str:
         parts.append(f"time >= {where.since:d}")
     if where.until is not None:
         parts.append(f"time <= {where.until:d}")
-    if where.excluded_keys:
-        parts.append(f"key not in {[int(key) for key in where.excluded_keys]}")
+    for field, excluded in (("key", where.excluded_keys), ("track", where.excluded_tracks)):
+        if excluded:
+            parts.append(f"{field} not in {[int(number) for number in excluded]}")
     return " and ".join(parts)
 
 

@@ -24,6 +24,7 @@ class Filter:
     since: int | None = None  # microseconds since 1970; both ends count
     until: int | None = None
     excluded_keys: frozenset[int] = frozenset()
+    excluded_tracks: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,8 @@ class Rows:
             mask &= self._column("time") <= where.until
         if where.excluded_keys:
             mask &= ~np.isin(self.keys, list(where.excluded_keys))
+        if where.excluded_tracks:
+            mask &= ~np.isin(self._column("track"), list(where.excluded_tracks))
         return mask
 
     def _seen_by(self, cameras: frozenset[str]) -> Mask:

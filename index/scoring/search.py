@@ -26,15 +26,15 @@ class Candidates:
     cameras: Sequence[str | None]
     times: Keys
     tracks: Keys
+    raw: Floats  # their vectors as the model gave them
 
     def __len__(self) -> int:
         return len(self.keys)
 
     def __getitem__(self, rows: Keys) -> Self:
         cameras = [self.cameras[row] for row in rows.tolist()]
-        return type(self)(
-            self.keys[rows], self.described[rows], cameras, self.times[rows], self.tracks[rows]
-        )
+        rest = self.times[rows], self.tracks[rows], self.raw[rows]
+        return type(self)(self.keys[rows], self.described[rows], cameras, *rest)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class Wanted:
     group_by: Grouping | None = None
     least: Verdict = Verdict.unlikely
     keep: Callable[[Candidates], Mask] | None = None  # a test that the index can't make
-    bonus: Callable[[Candidates], Floats] | None = None  # added to the scores, not to the verdicts
+    bonus: Callable[[Candidates, Floats], Floats] | None = None  # for the scores, not the verdicts
+    confirmed: Keys | None = None  # crops that are returned whatever their verdicts
 
 
 class Shortlist(NamedTuple):
@@ -78,21 +79,24 @@ class Searcher:
         crops = self.fetch(shortlist.keys)
         scores = self._scores(query, crops, shortlist, wanted)
         order = np.lexsort((crops.keys, -scores))
+        confirmed = np.isin(crops.keys, () if wanted.confirmed is None else wanted.confirmed)
         if wanted.keep:
-            order = order[wanted.keep(crops)[order]]
+            order = order[(wanted.keep(crops) | confirmed)[order]]
         if not wanted.least:  # then only those that are returned need a verdict
-            order = _first_of_groups(order, crops, wanted.group_by)[: wanted.top_k]
-        unfiltered = crops.described.vectors[np.isin(crops.keys, shortlist.nearest)]
-        verdicts = self._verdicts(
-            query, crops.described.vectors[order], unfiltered if wanted.where == Filter() else None
+            order = _best(order, crops, confirmed, wanted)
+        vectors, verdicts = crops.described.vectors, np.zeros(len(crops), np.int8)
+        nearest = vectors[np.isin(crops.keys, shortlist.nearest)]
+        judged = self._verdicts(
+            query, vectors[order], nearest if wanted.where == Filter() else None
         )
-        if wanted.least and verdicts is not None:
-            by_row = np.zeros(len(crops), np.int8)
-            by_row[order] = verdicts
-            order = order[verdicts >= wanted.least]
-            order = _first_of_groups(order, crops, wanted.group_by)[: wanted.top_k]
-            verdicts = by_row[order]
-        return Ranking(crops.keys[order], scores[order], verdicts)
+        if judged is None:
+            return Ranking(crops.keys[order], scores[order], None)
+        verdicts[order] = judged
+        if wanted.least:
+            order = _best(
+                order[((verdicts >= wanted.least) | confirmed)[order]], crops, confirmed, wanted
+            )
+        return Ranking(crops.keys[order], scores[order], verdicts[order])
 
     def compare(self, a: Descriptors, b: Descriptors) -> tuple[float, Verdict | None]:
         """The score and verdict of one pair, the same either way round."""
@@ -115,7 +119,9 @@ class Searcher:
         if wanted.group_by:
             groups = wanted.top_k + SPARE_GROUPS
             leaders = self.index.leaders(vector, groups, wanted.where, wanted.group_by)
-            return shortlist._replace(keys=np.union1d(shortlist.keys, leaders))
+            shortlist = shortlist._replace(keys=np.union1d(shortlist.keys, leaders))
+        if wanted.confirmed is not None:
+            shortlist = shortlist._replace(keys=np.union1d(shortlist.keys, wanted.confirmed))
         return shortlist
 
     def _by_shared_neighbours(self, vector: Floats, count: int, where: Filter) -> Shortlist:
@@ -131,7 +137,7 @@ class Searcher:
         aligned = aligned_scores(query, crops.described, self.stripe_share)
         shares = [shortlist.support.get(key, shortlist.least) for key in crops.keys.tolist()]
         scores = np.minimum(aligned, np.array(shares, np.float32) * aligned)
-        return scores + wanted.bonus(crops) if wanted.bonus else scores
+        return scores + wanted.bonus(crops, aligned) if wanted.bonus else scores
 
     def _verdicts(
         self, query: Descriptors, crops: Floats, nearest: Floats | None
@@ -159,7 +165,13 @@ class Searcher:
         return judge if judge and judge.ready else None
 
 
-def _first_of_groups(order: Keys, crops: Candidates, group_by: Grouping | None) -> Keys:
+def _best(order: Keys, crops: Candidates, confirmed: Mask, wanted: Wanted) -> Keys:
+    """The first `top_k` crops or groups, among which confirmed ones always have a place."""
+    order = first_of_groups(order, crops, wanted.group_by)
+    return order[np.sort(np.argsort(~confirmed[order], kind="stable")[: wanted.top_k])]
+
+
+def first_of_groups(order: Keys, crops: Candidates, group_by: Grouping | None) -> Keys:
     if not group_by:
         return order
     groups = crops.tracks if group_by == "track" else np.array([c or "" for c in crops.cameras])

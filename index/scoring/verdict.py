@@ -66,18 +66,28 @@ class Judge:
 
     def distance_ratios(self, query: Floats, crops: Floats) -> Floats:
         """A ratio over the limit for `possible` may be understated."""
-        looks = len(self.crowd.vectors)
-        unsampled = (max(self.crowd.people, 1) / max(looks, 1)) ** TIGHTENING
-        ratios = unsampled * (1 - crops @ query) / np.sqrt(self._lookalike_distances(query[None]))
+        ratios = (
+            self._unsampled()
+            * (1 - crops @ query)
+            / np.sqrt(self._lookalike_distances(query[None]))
+        )
         ratios[~(crops.any(axis=1) & query.any())] = np.inf
         near = ratios < LIMITS["possible"]  # a crop's own look-alikes can only raise its ratio
         ratios[near] /= np.sqrt(self._lookalike_distances(crops[near]))
         return np.asarray(ratios)
 
+    def reach(self, vectors: Floats, verdict: Verdict) -> Floats:
+        """The distance from each vector within which a crop of a like outfit gets this verdict."""
+        return LIMITS[verdict.name] * self._lookalike_distances(vectors) / self._unsampled()
+
     def false_alerts(self, verdict: Verdict) -> float:
         """How many of 10,000 passers-by are expected to get this verdict, or better, wrongly."""
         rate = -np.log1p(-FALSE_RATES[verdict.name])
         return float(10_000 * rate / max(self.crowd.people, SMALLEST_CROWD))
+
+    def _unsampled(self) -> float:
+        """How much further the sample's look-alikes are than those of the whole gallery."""
+        return float((max(self.crowd.people, 1) / max(len(self.crowd.vectors), 1)) ** TIGHTENING)
 
     def _lookalike_distances(self, vectors: Floats) -> Floats:
         crowd = self.crowd.vectors

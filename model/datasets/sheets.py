@@ -41,17 +41,23 @@ class Sheet:
 
 def read_sheet(file: Path, headings: Headings, required: Collection[str]) -> Sheet:
     """Read the columns that `headings` names. A fault that could hide rows refuses the file."""
+    try:
+        return parse_sheet(file.read_text("utf-8-sig"), file, headings, required)
+    except UnicodeDecodeError:
+        raise ModelError(f'{file} is not UTF-8 text: save it as "CSV UTF-8"') from None
+
+
+def parse_sheet(text: str, file: Path, headings: Headings, required: Collection[str]) -> Sheet:
+    """Read a sheet from its text. `file` names it in messages."""
     rows, faults = {}, {}
     try:
-        lines = io.StringIO(file.read_text("utf-8-sig")).readlines()
+        lines = io.StringIO(text.removeprefix("\ufeff"), newline=None).readlines()
         header = _Header.find(file, lines, headings, required)
         for line, cells in _records(file, lines, header):
             if any((row := header.row(cells)).values()) and cells != header.cells:
                 rows[line] = row
                 if fault := header.fault(cells):
                     faults[line] = fault
-    except UnicodeDecodeError:
-        raise ModelError(f'{file} is not UTF-8 text: save it as "CSV UTF-8"') from None
     except csv.Error as error:
         raise ModelError(f"{file} is not a CSV file: {error}") from None
     for name in header.places.keys() - {"time"}:

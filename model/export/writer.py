@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime as ort
@@ -29,7 +30,7 @@ PROBE_BATCHES = (1, 3, 8)
 def export(checkpoint: Checkpoint, path: Path, name: str) -> tuple[Manifest, float]:
     """Returns the file's manifest, and its lowest cosine to the checkpoint's descriptors."""
     reference = CheckpointEmbedder(checkpoint, name)
-    manifest = replace(reference.manifest, calibration=_calibration(path, reference.manifest))
+    manifest = replace(reference.manifest, **_added_later(path, reference.manifest))
     data = ModelFile(trace(reference.network), manifest).to_bytes()
     cosine = parity(data, reference)
     if not cosine >= MIN_COSINE:  # true of NaN too
@@ -54,13 +55,13 @@ def parity(data: bytes, reference: CheckpointEmbedder) -> float:
     return float(np.min(cosines))
 
 
-def _calibration(path: Path, manifest: Manifest) -> dict[str, float] | None:
-    """That of the file about to be replaced, if it holds the same weights."""
+def _added_later(path: Path, manifest: Manifest) -> dict[str, Any]:
+    """The calibration and colours of the file about to be replaced, if it has the same weights."""
     try:
         old = read_model_file(path).manifest
     except ModelError:
-        return None
-    return old.calibration if old.id == manifest.id else None
+        return {}
+    return {"calibration": old.calibration, "colours": old.colours} if old.id == manifest.id else {}
 
 
 def _probes(manifest: Manifest, count: int) -> Pixels:

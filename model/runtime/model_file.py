@@ -33,11 +33,12 @@ class Manifest:
     vector_size: int
     stripe_shape: tuple[int, int]  # (0, 0) for a model without stripes
     stripe_share: float  # of a match's score
-    calibration: dict[str, float] | None = None  # without one there is no verdict
+    calibration: dict[str, float] | None = None  # see `index.scoring.verdict`
     fixed_batch: int | None = None  # the only batch size that an imported graph takes
     training: dict[str, Any] = field(default_factory=dict)  # recipe, data, steps and figures
     fingerprints: list[str] = field(default_factory=list)  # of the people that it trained on
     ranges: dict[str, Any] = field(default_factory=dict)  # without them there is no int8 form
+    colours: dict[str, Any] = field(default_factory=dict)  # see `index.scoring.clothing`
     format: int = FORMAT
 
     @property

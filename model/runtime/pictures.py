@@ -63,6 +63,11 @@ def decode_with_box(data: bytes, box: Box | None = None) -> Decoded:
     return Decoded(image, cut)
 
 
+def decode_frame(data: bytes) -> Image.Image:
+    """Return the whole upright picture in RGB, at the size that a box is measured on."""
+    return _to_rgb(_load(data))
+
+
 def clip_box(box: Box, size: tuple[int, int]) -> PixelBox:
     """Clip a box to a picture of `size`, its width and height, and widen it to whole pixels.
 

@@ -9,7 +9,16 @@ from service.api.envelope import Envelope
 from service.api.guards import DOCS_ASSETS, WEB, BodyGuard, KeyGuard
 from service.api.problems import handle_errors
 from service.api.replies import VERSION
-from service.api.routes import adaptation, administration, alerts, gallery, public, search
+from service.api.routes import (
+    adaptation,
+    administration,
+    alerts,
+    cameras,
+    cases,
+    gallery,
+    public,
+    search,
+)
 from service.operations import metrics
 
 ROUTERS = (
@@ -17,8 +26,13 @@ ROUTERS = (
     gallery.adding,
     gallery.reading,
     gallery.correcting,
+    cases.router,
+    cases.deleting,
     alerts.router,
     alerts.webhooks,
+    cameras.reading,
+    cameras.setting,
+    adaptation.labelling,
     adaptation.router,
     administration.router,
     administration.status,

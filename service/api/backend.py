@@ -11,11 +11,14 @@ from service.alerts.webhook_sender import WebhookSender
 from service.api.guards import Allow
 from service.api.problems import DOCUMENTED
 from service.api.queues import Queue
+from service.cases.cases import Cases
 from service.domain import limits
 from service.domain.access import Caller, Role
 from service.domain.audit import Action
+from service.inference.finding import PersonFinder
 from service.ingest.adding import Ingest
 from service.ingest.corrections import Corrections
+from service.ingest.labelling import Labelling
 from service.operations.retention import Retention
 from service.search.query import Search
 from service.search.served import ServedModels
@@ -36,6 +39,9 @@ class Backend:
     ingest: Ingest
     corrections: Corrections
     search: Search
+    labelling: Labelling
+    cases: Cases
+    finder: PersonFinder | None
     standing: StandingQueries
     sender: WebhookSender
     retention: Retention

@@ -23,7 +23,7 @@ from service.domain.fields import Fields
 MULTIPART = "multipart/form-data"
 URL_ENCODED = "application/x-www-form-urlencoded"
 LIST_BYTES = 16 * limits.MIB  # enough for `items`, with the most metadata for the most images
-LISTS = ("items",)  # the fields that may be that long
+LISTS = ("items", "table")  # the fields that may be that long
 
 Form = TypeVar("Form", bound=Fields)
 

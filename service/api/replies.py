@@ -9,15 +9,17 @@ from service.api.backend import Backend
 from service.domain.access import Caller, Role
 from service.domain.alerts import Alert, Named, StandingQuery
 from service.domain.audit import Entry
+from service.domain.cases import Case
 from service.domain.crops import Outcome, Record
 from service.domain.keys import Key
 from service.domain.matches import Match
+from service.search.clothing import offered_colours
 from service.search.served import Progress
 from service.store.outbox import Deliveries
 from service.store.webhooks import Webhook
 
 VERSION = version("passerby")
-BULKY = ("fingerprints", "ranges")  # parts of a manifest that are of no use to a client
+BULKY = ("fingerprints", "ranges", "colours")  # parts of a manifest that are of no use to a client
 PICTURE: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}, "image/png": {}}}}
 
 
@@ -98,6 +100,45 @@ class Found(BaseModel):
     timings_ms: dict[str, float]
 
 
+class Route(BaseModel):
+    sightings: list[Match] = Field(description="One for each track, in order of time.")
+    model: str
+    timings_ms: dict[str, float]
+
+
+class CaseList(BaseModel):
+    items: list[Case]
+
+
+class Camera(BaseModel):
+    name: str
+    crops: int
+    playback: str | None
+
+
+class CameraList(BaseModel):
+    items: list[Camera]
+
+
+class CameraLink(BaseModel):
+    """People go from one camera to the other, and the middle 80% take this many seconds."""
+
+    source: str
+    target: str
+    matches: int = Field(description="How many pairs of tracks show it.")
+    shortest: float
+    usual: float
+    longest: float
+
+
+class CameraLinks(BaseModel):
+    items: list[CameraLink]
+
+
+class Answered(BaseModel):
+    label: str | None = Field(description="That both tracks now have, if they are one person.")
+
+
 class Embedded(BaseModel):
     vectors: list[list[float]] = Field(description="One of unit length for each image, in order.")
     model: str
@@ -129,6 +170,8 @@ class Info(BaseModel):
     retention_seconds: float | None
     embedding_again: Progress | None = Field(description="Set after a change of model, until done.")
     next_model: str | None = Field(description="The model that will serve once that is done.")
+    colours: dict[str, list[str]] = Field(description="Those of `upper` and `lower` that work.")
+    detector: str | None = Field(description="Set if `POST /detect` works.")
     key: Holder = Field(description="The one that made this call.")
     manifest: dict[str, Any]
 
@@ -148,6 +191,8 @@ class Info(BaseModel):
             retention_seconds=retention.total_seconds() if retention else None,
             embedding_again=backend.models.progress,
             next_model=successor.manifest.title if successor else None,
+            colours=offered_colours(model.manifest),
+            detector=backend.finder.name if backend.finder else None,
             key=Holder(name=caller.name, role=caller.role),
             manifest={k: v for k, v in vars(model.manifest).items() if k not in BULKY},
         )

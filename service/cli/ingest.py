@@ -34,6 +34,9 @@ def ingest(
         str | None, Option(help="What paths say, such as '{camera}_*_{time}.jpg'.")
     ] = None,
     watch: Annotated[bool, Option("--watch", help="Keep adding the folder's new files.")] = False,
+    update: Annotated[
+        bool, Option("--update", help="Give crops that are there the label, track and metadata.")
+    ] = False,
     timezone: Zone = None,
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None,
@@ -60,6 +63,8 @@ def ingest(
     Sighting.checked(fields)
     if watch and not source.is_dir():
         raise ServiceError("--watch takes a folder")
+    if watch and update:
+        raise ServiceError("--watch sends only new files, so run --update without it")
     named = subfolders or ("camera" if watch else None)
     root = source if source.is_dir() else source.parent
     folder = FolderSource(
@@ -92,7 +97,7 @@ def ingest(
             )
         offers, total = map(folder.offer, files), len(files)
     with closing(connect(url, say)) as client:
-        report(send(client, offers), total, as_json)
+        report(send(client, offers, update), total, as_json)
 
 
 def ingest_frigate(

@@ -27,7 +27,7 @@ from service.domain.errors import ServiceError
 EXTRAS = {  # with the modules that show one to be missing
     '".[cpu]", or ".[gpu]" for CUDA': ("onnxruntime", "faiss"),
     '".[cpu,train]"': ("torch", "onnxscript", "safetensors", "huggingface_hub"),
-    '".[report]"': ("jinja2", "matplotlib"),
+    '".[report]"': ("matplotlib",),
     '".[tracks]"': ("skimage",),
     '".[postgres]"': ("psycopg",),
     '".[milvus]"': ("pymilvus", "grpc"),
@@ -56,6 +56,7 @@ for command in (
     train.train,
     train.export,
     models.calibrate,
+    models.learn_colours,
     models.import_model,
     evaluate.evaluate,
     doctor.doctor,

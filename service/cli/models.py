@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, BadParameter, Option
 
 from model.runtime.resizing import ResizeFilter
-from service.cli.terminal import Device, DeviceOption, out, printable, progress_bar
+from service.cli.terminal import Device, DeviceOption, out, print_table, printable, progress_bar
 
 if TYPE_CHECKING:
     from model.runtime.model_file import ModelFile
@@ -82,6 +82,29 @@ def calibrate(
     if path.is_dir():
         raise BadParameter("give the .onnx file that `passerby export` wrote", param_hint="MODEL")
     write_whole(path, _calibrated(read_model_file(path), data, device).to_bytes())
+    out.print(printable(f"Wrote {path}"))
+
+
+def learn_colours(
+    path: Annotated[
+        Path, Argument(metavar="MODEL", exists=True, dir_okay=False, help="A model file.")
+    ],
+    table: Annotated[
+        Path, Argument(exists=True, dir_okay=False, help="A CSV of path, person, upper and lower.")
+    ],
+    device: DeviceOption = Device.auto,
+) -> None:
+    """Teach a model the colours of clothes, to search by. Galleries that it made stay valid."""
+    from model.runtime.model_file import read_model_file, write_whole
+    from service.evaluation.colours import learn, read_colours
+    from service.inference.engine import start_engine
+
+    model, (samples, colours) = read_model_file(path), read_colours(table)
+    with progress_bar() as bar:
+        advance = partial(bar.advance, bar.add_task("Embedding", total=len(samples)))
+        manifest, rows = learn(start_engine(model, device).embedder, samples, colours, advance)
+    print_table(rows)
+    write_whole(path, replace(model, manifest=manifest).to_bytes())
     out.print(printable(f"Wrote {path}"))
 
 

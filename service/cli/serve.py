@@ -16,6 +16,10 @@ def serve(
         Path | None, Option(help="bundled, or an ONNX file. [default: the gallery's own]")
     ] = None,
     device: Annotated[Device | None, Option(case_sensitive=False, help="[default: auto]")] = None,
+    detector: Annotated[
+        Path | None,
+        Option(help="Finds people in whole frames. [default: the video commands', if downloaded]"),
+    ] = None,
     threads: Annotated[int | None, Option(help="For the network. [default: all cores]")] = None,
     retention: Annotated[
         str | None,
@@ -39,6 +43,7 @@ def serve(
         data_dir=data_dir,
         model=model,
         device=device,
+        detector=detector,
         threads=threads,
         retention=retention,
         correct_cameras=correct_cameras,

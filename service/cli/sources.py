@@ -41,22 +41,27 @@ def say(text: str) -> None:
     err.print(printable(text))
 
 
-def report(fates: Iterable["IngestResult"], total: int | None, as_json: bool) -> None:
+def report(results: Iterable["IngestResult"], total: int | None, as_json: bool) -> None:
     """Of a source that comes to an end. The count is printed even if it is cut short."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    items: list[dict[str, str | None]] = []
+    items: list[dict[str, object]] = []
     with _tally(as_json) as tally, progress_bar() as bar:
         tally.more["items"] = items
-        for fate in bar.track(fates, total, description="Adding"):
-            tally.count(fate)
-            if as_json and fate.status != "skipped":
-                facts = {"id": fate.id, "status": fate.status, "error": fate.error}
-                items.append({"file": fate.name} | facts)
+        for result in bar.track(results, total, description="Adding"):
+            tally.count(result)
+            if as_json and result.status != "skipped":
+                facts: dict[str, object] = {
+                    "id": result.id,
+                    "status": result.status,
+                    "error": result.error,
+                }
+                facts |= {"differs": result.differs} if result.differs else {}
+                items.append({"file": result.name} | facts)
     raise Exit(int(tally.statuses["rejected"] > 0))
 
 
 def report_until_stopped(
-    fates: Iterable["IngestResult | None"], as_json: bool, last: Iterable["IngestResult"] = ()
+    results: Iterable["IngestResult | None"], as_json: bool, last: Iterable["IngestResult"] = ()
 ) -> None:
     """Ctrl-C or SIGTERM ends it at its next None, when nothing is in flight; or soon anyway.
 
@@ -74,29 +79,32 @@ def report_until_stopped(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
     with _tally(as_json) as tally, suppress(KeyboardInterrupt):
-        for fate in fates:
-            if fate:
-                tally.count(fate)
-                if fate.status == "skipped" and tally.reasons[fate.error] == 1:
-                    say(f"Skipping {fate.name} and its like: {fate.error}")
+        for result in results:
+            if result:
+                tally.count(result)
+                if result.status == "skipped" and tally.reasons[result.error] == 1:
+                    say(f"Skipping {result.name} and its like: {result.error}")
             elif asked_to_stop:
                 break
-        for fate in last:
-            tally.count(fate)
+        for result in last:
+            tally.count(result)
         signal.alarm(0)
 
 
 class _Tally:
     def __init__(self) -> None:
         self.statuses, self.reasons = dict.fromkeys(STATUSES, 0), Counter[str | None]()
+        self.differing = Counter[str]()  # how many duplicates differ in each field
         self.more: dict[str, object] = {}  # for the JSON
 
-    def count(self, fate: "IngestResult") -> None:
-        self.statuses[fate.status] += 1
-        if fate.status == "skipped":
-            self.reasons[fate.error] += 1
-        elif fate.status == "rejected":
-            say(f"{fate.name}: {fate.error}")
+    def count(self, result: "IngestResult") -> None:
+        self.statuses[result.status] = self.statuses.get(result.status, 0) + 1
+        if result.status == "duplicate":
+            self.differing.update(result.differs)
+        if result.status == "skipped":
+            self.reasons[result.error] += 1
+        elif result.status == "rejected":
+            say(f"{result.name}: {result.error}")
 
     def __str__(self) -> str:
         counts = ", ".join(f"{count:,} {status}" for status, count in self.statuses.items())
@@ -115,3 +123,6 @@ def _tally(as_json: bool) -> Iterator[_Tally]:
             print_json({**tally.statuses, "skipped_because": tally.reasons, **tally.more})
         else:
             out.print(str(tally))
+        if tally.differing:
+            fields = ", ".join(f"{count:,} in {field}" for field, count in tally.differing.items())
+            say(f"Duplicates differ from their records: {fields}. `ingest --update` applies that.")

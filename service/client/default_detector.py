@@ -8,8 +8,8 @@ from pathlib import Path
 import httpx
 
 from service.domain.errors import ServiceError
+from service.settings import DEFAULT_DETECTOR as NAME
 
-NAME = "yolox_nano.onnx"
 URL = f"https://github.com/Megvii-BaseDetection/YOLOX/releases/download/0.1.1rc0/{NAME}"
 SHA256 = "c789161ed43c8269fcd4e67c67eeeb4e80c622da2eb296a20bc6007bd18a0b7d"
 

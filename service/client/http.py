@@ -77,8 +77,11 @@ class Client:
         self._closed.set()
         self.http.close()
 
-    def add(self, pictures: Sequence[bytes], items: Sequence[dict[str, Any]]) -> list[Outcome]:
-        body = self._post("/gallery", pictures, {"items": json.dumps(items)})
+    def add(
+        self, pictures: Sequence[bytes], items: Sequence[dict[str, Any]], update: bool = False
+    ) -> list[Outcome]:
+        fields = {"items": json.dumps(items)} | ({"update": "true"} if update else {})
+        body = self._post("/gallery", pictures, fields)
         return [Outcome(**item) for item in body["items"]]
 
     def query(self, pictures: Sequence[bytes], **fields: Any) -> dict[str, Any]:

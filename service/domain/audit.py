@@ -17,6 +17,7 @@ Action = Literal[
     "list",
     "view",
     "label",
+    "tell_apart",
     "update",
     "shift_times",
     "delete",

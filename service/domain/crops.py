@@ -8,6 +8,7 @@ from urllib.parse import quote
 from pydantic import BaseModel, Field, computed_field
 
 from service.domain.errors import RefusalError
+from service.domain.times import to_microseconds
 
 Updatable = Literal["label", "track_id", "metadata"]
 
@@ -21,6 +22,10 @@ class Record(BaseModel):
     label: str | None
     box: list[int | float] | None = Field(description="[x1, y1, x2, y2] in its frame's pixels.")
     metadata: dict[str, Any]
+
+    @property
+    def time(self) -> int:
+        return to_microseconds(self.timestamp)
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -5,6 +5,7 @@ import json
 import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, ClassVar, Self
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     AfterValidator,
@@ -68,6 +69,13 @@ def _not_ahead(moment: datetime) -> datetime:
     if moment > datetime.now(UTC) + limits.AHEAD:
         raise ValueError(f"{moment:%F %H:%M} UTC is over a day ahead of the server's clock")
     return moment
+
+
+def _parse_zone(value: object) -> ZoneInfo:
+    zones = {name.lower(): name for name in available_timezones()}
+    if not (name := zones.get(str(value).strip().lower())):
+        raise ValueError("give a time zone's name, such as Europe/Paris")
+    return ZoneInfo(name)
 
 
 def _parse_length(value: object) -> timedelta:
@@ -136,6 +144,11 @@ AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
 Time = Annotated[datetime, BeforeValidator(parse_time)]
 CropTime = Annotated[Time, AfterValidator(_not_ahead)]
 AS_TEXT = WithJsonSchema({"type": "string"})
+Zone = Annotated[ZoneInfo, BeforeValidator(_parse_zone), AS_TEXT]
+Notes = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=limits.NOTES_LENGTH, pattern=r"^[^\x00]*$"),
+]
 Length = Annotated[timedelta, BeforeValidator(_parse_length), AS_TEXT]
 Shift = Annotated[timedelta, BeforeValidator(_parse_shift), AS_TEXT]
 Expiry = Annotated[datetime, BeforeValidator(_parse_expiry), AS_TEXT]

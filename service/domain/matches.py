@@ -18,7 +18,7 @@ def verdict_name(verdict: int | None) -> VerdictName | None:
 class Judged(BaseModel):
     score: Annotated[float, Field(description="1 for the same picture, about 0 for a stranger.")]
     verdict: VerdictName | None = Field(
-        description="Null while a model with no calibration has too small a gallery to go by."
+        description="Null with no picture, and for an uncalibrated model in a small gallery."
     )
 
     @computed_field(description="Whether the verdict is `sure`.")  # type: ignore[prop-decorator]
@@ -34,3 +34,5 @@ class Comparison(Judged):
 class Match(Judged, Record):
     rank: int = Field(description="1 for the best.")
     span: Span | None = Field(description="With `group_by=track`, what this match stands for.")
+    playback_url: str | None = Field(description="Its footage, if its camera has an address.")
+    confirmed: bool = Field(description="Whether the query's case has marked it as right.")

@@ -24,10 +24,12 @@ class MemoryGallery:
         described: Descriptors,
         cameras: Sequence[str | None],
         transform: SiteTransform | None = None,
+        times: Keys | None = None,
     ) -> None:
         """With no `transform`, it adapts to the cameras as a server does by itself."""
         self._calibration = Calibration.of(manifest.calibration)
         self._raw, self._cameras, self._rows = described, cameras, np.arange(len(described))
+        self._times = 0 * self._rows if times is None else times
         if transform is None:
             looks = self._looks(described).rows()
             transform = whiten(looks.raw, looks.cameras)
@@ -39,7 +41,7 @@ class MemoryGallery:
         self.searcher = Searcher(self._index, self._fetch, share, self._judge)
 
     def _entries(self, described: Descriptors) -> Entries:
-        return Entries(self._rows, described.vectors, self._cameras, 0 * self._rows, self._rows)
+        return Entries(self._rows, described.vectors, self._cameras, self._times, self._rows)
 
     def _looks(self, described: Descriptors) -> Looks:
         stranger = self._calibration.stranger if self._calibration else None
@@ -49,7 +51,9 @@ class MemoryGallery:
 
     def _fetch(self, keys: Keys) -> Candidates:
         cameras = [self._cameras[key] for key in keys.tolist()]
-        return Candidates(keys, self.described[keys], cameras, 0 * keys, keys)
+        return Candidates(
+            keys, self.described[keys], cameras, self._times[keys], keys, self._raw.vectors[keys]
+        )
 
     def _judge(self) -> Judge:
         return Judge(self.looks.crowd(), self._calibration)

@@ -1,10 +1,18 @@
 """From an uploaded file to a crop, and to what is stored of it."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from PIL import Image
 
-from model.runtime.pictures import Box, PictureError, PictureTooLargeError, decode_with_box
+from model.runtime.pictures import (
+    Box,
+    PictureError,
+    PictureTooLargeError,
+    decode_frame,
+    decode_with_box,
+)
 from service.domain.crops import StoredImage
 from service.domain.errors import RefusalError, TooLargeError
 
@@ -13,13 +21,24 @@ JPEG_END = b"\xff\xd9"
 
 def cut_crop(data: bytes, box: Box | None) -> tuple[Image.Image, list[float] | None]:
     """The crop, and where it lay in its frame if it was cut from one."""
-    try:
+    with _refusing():
         crop, cut = decode_with_box(data, box)
+    return crop, list(cut) if cut else None
+
+
+def whole_frame(data: bytes) -> Image.Image:
+    with _refusing():
+        return decode_frame(data)
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
     except PictureTooLargeError as error:
         raise TooLargeError(str(error)) from None
     except PictureError as error:
         raise RefusalError(str(error)) from None
-    return crop, list(cut) if cut else None
 
 
 def to_store(crop: Image.Image, data: bytes) -> StoredImage:

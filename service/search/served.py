@@ -13,6 +13,7 @@ from service.inference.describer import Describer
 from service.inference.engine import Engine
 from service.search.adaptation import SiteAdaptation
 from service.search.index_sync import IndexSync
+from service.search.travel import Travel
 from service.search.views import View
 from service.store.change_log import trim_log
 from service.store.database import Database
@@ -31,6 +32,7 @@ class ServedModel:
     descriptors: DescriptorStore
     sync: IndexSync
     adaptation: SiteAdaptation
+    travel: Travel
 
     @property
     def manifest(self) -> Manifest:

@@ -8,12 +8,19 @@ from service.domain.errors import RefusalError
 from service.store.cameras import Cameras
 
 
+def check_camera(field: str, name: str, cameras: Cameras) -> None:
+    _check({field: frozenset({name})}, cameras)
+
+
 def check_cameras(where: Filter, cameras: Cameras, camera_id: str | None = None) -> None:
     """A camera with no crops yet is fine. One in another letter case, or a list of them, is not."""
     asked = {"camera": where.cameras, "exclude_camera": where.excluded_cameras}
     asked["camera_id"] = frozenset([camera_id] if camera_id else [])
-    if not any(asked.values()):
-        return
+    if any(asked.values()):
+        _check(asked, cameras)
+
+
+def _check(asked: dict[str, frozenset[str]], cameras: Cameras) -> None:
     names = cameras.counts().keys()
     unknown = [(field, name) for field, given in asked.items() for name in given - names]
     known = {name_key(name): name for name in names} if unknown else {}

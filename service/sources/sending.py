@@ -26,9 +26,10 @@ class Crop:
 @dataclass(frozen=True)
 class IngestResult:
     name: str
-    status: Literal["created", "duplicate", "rejected", "skipped"]
+    status: Literal["created", "duplicate", "updated", "rejected", "skipped"]
     error: str | None = None  # why it was rejected or skipped
     id: str | None = None
+    differs: tuple[str, ...] = ()  # the fields in which a duplicate differs from its record
 
 
 def read_picture(path: Path) -> bytes:
@@ -37,25 +38,32 @@ def read_picture(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def send(client: Client, offers: Iterable[Crop | IngestResult]) -> Iterator[IngestResult]:
-    """One fate for each offer, in order. Those that are fates already pass through."""
+def send(
+    client: Client, offers: Iterable[Crop | IngestResult], update: bool = False
+) -> Iterator[IngestResult]:
+    """One result for each offer, in order. Those that are results already pass through."""
     pool, pending = ThreadPoolExecutor(IN_FLIGHT), deque[Future[list[IngestResult]]]()
     try:
         for batch in batches(offers):
             if len(pending) == IN_FLIGHT:
                 yield from pending.popleft().result()
-            pending.append(pool.submit(send_batch, client, batch))
+            pending.append(pool.submit(send_batch, client, batch, update))
         for future in pending:
             yield from future.result()
     finally:
         pool.shutdown(wait=False)  # closing the client ends a batch that is waiting for the server
 
 
-def send_batch(client: Client, offers: list[Crop | IngestResult]) -> list[IngestResult]:
+def send_batch(
+    client: Client, offers: list[Crop | IngestResult], update: bool = False
+) -> list[IngestResult]:
     crops = [offer for offer in offers if isinstance(offer, Crop)]
-    outcomes = client.add([c.picture for c in crops], [c.item for c in crops]) if crops else []
+    outcomes = (
+        client.add([c.picture for c in crops], [c.item for c in crops], update) if crops else []
+    )
     sent = (
-        IngestResult(c.name, o.status, o.error, o.id) for c, o in zip(crops, outcomes, strict=True)
+        IngestResult(c.name, o.status, o.error, o.id, tuple(o.differs))
+        for c, o in zip(crops, outcomes, strict=True)
     )
     return [next(sent) if isinstance(offer, Crop) else offer for offer in offers]
 

@@ -7,10 +7,11 @@ import sqlalchemy as sa
 
 from service.domain.audit import Entry
 from service.store.audit import write_entry
-from service.store.database import Database
+from service.store.database import Database, Row
 from service.store.schema import cameras
 
 ALL = cameras.select().order_by("name")
+PLAYED = cameras.select().where(cameras.c.playback.is_not(None))
 COUNT = (
     cameras.update()
     .where(cameras.c.name == sa.bindparam("camera"))
@@ -27,12 +28,16 @@ class Cameras:
         """Of each camera that has crops, by its name."""
         return {row.name: row.crops for row in self._database.rows(ALL) if row.name and row.crops}
 
+    def all(self) -> list[Row]:
+        """The `name`, `crops` and `playback` of each."""
+        return [row for row in self._database.rows(ALL) if row.name]
+
     def total(self) -> int:
         """All crops, with those that have no camera."""
         return sum(row.crops for row in self._database.rows(ALL))
 
     def playbacks(self) -> dict[str, str]:
-        return {row.name: row.playback for row in self._database.rows(ALL) if row.playback}
+        return {row.name: row.playback for row in self._database.rows(PLAYED)}
 
     def set_playback(self, name: str, template: str | None, entry: Entry) -> None:
         with self._database.transaction() as connection:

@@ -14,7 +14,7 @@ from index.looks import LOT_FACTOR, LOTS
 from model.runtime.model_file import Manifest
 from service.store.database import Database
 from service.store.packing import unpack
-from service.store.schema import changes, crops, descriptors, gallery
+from service.store.schema import changes, crops, descriptors, gallery, tracks
 
 CHUNK = 512  # rows read at once; more outgrow the cache
 KEPT_FOR_OTHERS = 100_000  # changes; a replica that falls further behind fills a new index
@@ -29,6 +29,18 @@ STRETCH = (
     .limit(CHUNK)
 )
 DRAWN = STRETCH.where(crops.c.track % 2**31 * LOT_FACTOR % LOTS < sa.bindparam("lot_limit"))
+_OWN = crops.alias()
+FIRST_CROP = (
+    sa.select(sa.func.min(_OWN.c.key)).where(_OWN.c.track == tracks.c.key).scalar_subquery()
+)
+NEWEST = (
+    sa.select(crops.c.key, *ENTRY)
+    .select_from(tracks)
+    .join(crops, crops.c.key == FIRST_CROP)
+    .join(descriptors, DESCRIBED)
+    .where(tracks.c.camera_id.is_not(None))
+    .order_by(tracks.c.key.desc())
+)
 ENDS = sa.select(sa.select(sa.func.max(changes.c.position)).scalar_subquery(), gallery.c.next_key)
 CHANGES = (
     sa.select(changes.c.key, *ENTRY, *changes.c["position", "model"])
@@ -81,6 +93,10 @@ class ChangeLog:
         """The next crops by key. One long read would keep deleted crops in the journal."""
         asked = {"after": after, "last": last, "model": self._manifest.id, "lot_limit": lot_limit}
         return self._entries(self._database.rows(STRETCH if lot_limit == LOTS else DRAWN, **asked))
+
+    def newest_tracks(self, most: int) -> Entries:
+        """The first crop of each of the newest tracks that have a camera."""
+        return self._entries(self._database.rows(NEWEST.limit(most), model=self._manifest.id))
 
     def after(self, position: int) -> tuple[Changes | None, bool]:
         """The next changes, and whether more may follow.

@@ -13,7 +13,7 @@ from service.domain.errors import RefusalError, UnknownCropError
 from service.domain.times import from_microseconds
 from service.domain.tracks import Span
 from service.store.database import Database, Row, in_chunks
-from service.store.schema import crops, images, tracks
+from service.store.schema import crops, different_people, images, tracks
 from service.store.selection import Selection
 
 RECORD = sa.select(
@@ -59,6 +59,24 @@ class Crops:
         statement = sa.select(crops.c.key).where(*selection.conditions())
         rows = self._rows(statement.order_by(crops.c.key.desc()).limit(most))
         return np.array([key for (key,) in rows], np.int64)
+
+    def keys_in_tracks(self, track_keys: Collection[int], where: Filter) -> Keys:
+        """The first and last crop of each of these tracks, among those that pass the filter."""
+        ends = sa.select(sa.func.min(crops.c.key), sa.func.max(crops.c.key)).group_by(crops.c.track)
+        ends = ends.where(crops.c.track.in_(track_keys), *Selection(where).conditions())
+        return np.unique(np.array([tuple(row) for row in self._rows(ends)], np.int64))
+
+    def ids_by_file(self, files: Collection[str]) -> dict[str, list[str]]:
+        """The crops whose metadata names one of these as their `file`."""
+        file, found = crops.c.metadata["file"].as_string(), dict[str, list[str]]()
+        for chunk in in_chunks(files, 30_000):
+            for row in self._rows(sa.select(crops.c.id, file.label("file")).where(file.in_(chunk))):
+                found.setdefault(row.file, []).append(row.id)
+        return found
+
+    def told_apart(self) -> set[int]:
+        """The crops whose best match an operator has said is someone else."""
+        return {key for row in self._rows(different_people.select()) for key in row}
 
     def last_key(self) -> int:
         return self._database.row(sa.select(sa.func.max(crops.c.key)))[0] or 0

@@ -43,7 +43,8 @@ class DescriptorStore:
             # DMLI's square root would magnify what fp16 does to a stripe's length.
             unit(unpack(stripes, *self._manifest.stripe_shape)),
         )
-        return Candidates(as_keys(kept), described, cameras, as_keys(times), as_keys(tracks))
+        rest = as_keys(times), as_keys(tracks), described.vectors
+        return Candidates(as_keys(kept), described, cameras, *rest)
 
     def insert(
         self, connection: sa.Connection, keys: Sequence[int], described: Descriptors

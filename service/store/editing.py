@@ -16,7 +16,7 @@ from service.store.change_log import log_changes
 from service.store.crops import RECORD
 from service.store.database import Database, Row, in_chunks
 from service.store.gallery import take_keys
-from service.store.schema import crops, tracks
+from service.store.schema import crops, different_people, tracks
 from service.store.selection import Selection
 from service.store.tracks import Placed, find_tracks, refresh_tracks
 
@@ -60,6 +60,13 @@ class Editor:
             entry = Entry.of(by, "label", **details, **extent_of(rows), ids=sorted(labels))
             write_entry(connection, entry)
         return len(rows)
+
+    def tell_apart(self, keys: list[int], ids: list[str], by: Caller) -> None:
+        pair = {"crop": min(keys), "other": max(keys)}
+        with self._database.transaction() as connection:
+            connection.execute(different_people.delete().filter_by(**pair))
+            connection.execute(different_people.insert(), pair)
+            write_entry(connection, Entry.of(by, "tell_apart", ids=ids))
 
     def update(self, resent: Sequence[tuple[NewCrop, Outcome]], by: Caller) -> set[str]:
         """Apply the fields in which duplicates differ. Returns the ids of those still stored."""

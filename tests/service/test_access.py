@@ -13,6 +13,10 @@ ALLOWED = {
         *(f"GET /{name}" for name in ("gallery", "gallery/{id}", "gallery/{id}/image", "info")),
         *("POST /standing-queries", "GET /standing-queries", "DELETE /standing-queries/{id}"),
         *("GET /standing-queries/{id}/image", "GET /alerts", "POST /alerts/acknowledge"),
+        *("POST /route", "POST /detect", "GET /cameras", "GET /cameras/links"),
+        *("GET /pairs", "POST /pairs", "POST /labels", "POST /cases", "GET /cases"),
+        *(f"GET /cases/{{id}}{part}" for part in ("", "/image", "/report")),
+        *("POST /cases/{id}", "POST /cases/{id}/marks"),
     },
 }
 

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from service.api.requests.common import Period
 from service.domain import limits
 from service.domain.audit import Action
-from service.domain.fields import AnyCase, Text
+from service.domain.fields import AnyCase, Fields, Text
+from service.domain.playback import check_template
 from service.store.audit import Wanted
 
 
@@ -19,3 +20,11 @@ class AuditListing(Period):
 
     def wanted(self) -> Wanted:
         return Wanted(self.who, self.action, self.since, self.until)
+
+
+class CameraForm(Fields):
+    name: Text = Field(description="The camera, as its crops' `camera_id` names it.")
+    playback: (
+        Annotated[str, Field(max_length=2000, pattern=r"^[!-~]+$"), AfterValidator(check_template)]
+        | None
+    ) = Field(None, description="Such as https://nvr.lan/play?camera={camera}&start={unix-10}.")

@@ -1,5 +1,6 @@
 """Groups of fields that several calls take."""
 
+from dataclasses import replace
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -69,3 +70,21 @@ class Shown(Fields):
 
     def person(self) -> Person:
         return Person(shown(self.image, self.box), self.gallery_id, self.camera_id)
+
+
+class Seen(Shown):
+    """A person, with when the pictures of them were taken."""
+
+    timestamp: Time | None = Field(
+        None, description="When it was taken. With `camera_id`, travel times weigh the matches."
+    )
+
+    @model_validator(mode="after")
+    def _placed(self) -> Self:
+        if self.timestamp and not self.camera_id:
+            raise ValueError("timestamp: give the picture's camera_id too; to filter, give since")
+        return self
+
+    def person(self) -> Person:
+        time = to_microseconds(self.timestamp) if self.timestamp else None
+        return replace(super().person(), time=time)

@@ -4,14 +4,24 @@ from fastapi import Request, Response
 
 from service.api.backend import Backend, Use, router_for
 from service.api.forms import documented_form, read_form
-from service.api.replies import Embedded, Found
-from service.api.requests.search import EmbedForm, ExplainForm, QueryForm, VerifyForm
+from service.api.replies import Embedded, Found, Route
+from service.api.requests.search import (
+    DetectForm,
+    EmbedForm,
+    ExplainForm,
+    QueryForm,
+    RouteForm,
+    VerifyForm,
+)
 from service.api.spreadsheet import to_csv
 from service.domain.access import Role
 from service.domain.audit import Action, extent
+from service.domain.errors import AbsentError
 from service.domain.matches import Comparison
 from service.inference.describer import shown
+from service.inference.finding import People
 from service.search.explanation import Explanation
+from service.search.query import Result
 
 AUDITED_MATCHES = 10  # ids that a search's entry names; an export's names all
 
@@ -37,13 +47,42 @@ async def export(request: Request, use: Use) -> Response:
     return Response(to_csv(found.matches), media_type="text/csv", headers=headers)
 
 
-async def _find(request: Request, use: Backend, action: Action, named: int | None) -> Found:
+@router.post("/route", openapi_extra=documented_form(RouteForm))
+async def route(request: Request, use: Use) -> Route:
+    """Where a person went: one match for each of their tracks, in order of time."""
+    found = await _find(request, use, "route", None, RouteForm)
+    return Route(sightings=found.matches, model=found.model, timings_ms=found.timings_ms)
+
+
+async def _find(
+    request: Request,
+    use: Backend,
+    action: Action,
+    named: int | None,
+    kind: type[QueryForm] = QueryForm,
+) -> Found:
     use.queries.check_room()  # before the body is parsed, so that a flood costs little
-    async with read_form(request, QueryForm) as form:
-        found, asked = await use.queries.run(lambda: (use.search.query(form.query()), form.given()))
+    async with read_form(request, kind) as form:
+        found, asked = await use.queries.run(lambda: (_search(use, form), form.given()))
     seen = extent((match.camera_id, match.timestamp) for match in found.matches)
     use.note(request, action, **asked, **seen, ids=[match.id for match in found.matches[:named]])
     return Found(matches=found.matches, model=found.model, timings_ms=found.timings)
+
+
+def _search(use: Backend, form: QueryForm) -> Result:
+    asked = use.cases.inform(form.query(), form.case) if form.case else form.query()
+    if isinstance(form, RouteForm):
+        return use.search.route(asked, asked.wanted.least if form.verdict else None)
+    return use.search.query(asked)
+
+
+@router.post("/detect", openapi_extra=documented_form(DetectForm))
+async def detect(request: Request, use: Use) -> People:
+    """The people in a whole frame, if the server has a detector. Nothing is stored."""
+    if not (finder := use.finder):
+        raise AbsentError("this server has no detector; start it with --detector FILE")
+    async with read_form(request, DetectForm) as form:
+        return await use.queries.run(lambda: finder.find(form.image.read()))
 
 
 @router.post("/explain", openapi_extra=documented_form(ExplainForm))
