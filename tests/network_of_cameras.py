@@ -9,6 +9,7 @@ from index.descriptors import unit
 from index.scoring.clothing import Colours
 from tests.calls import add
 from tests.hash_model import HashEmbedder, noise, speck
+from tests.services import eventually
 
 PEOPLE, SIZE, WALK = 150, 64, 60
 COLOURS = ["black", "blue", "red"]
@@ -48,3 +49,4 @@ def walk(http, walking_seconds=lambda person: WALK + person % 7):
         for hall in (0, 1)
     ]
     add(http, *map(speck, range(2 * PEOPLE)), items=items)
+    eventually(lambda: http.get("/adapt").json()["corrected_cameras"])
