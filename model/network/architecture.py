@@ -15,6 +15,11 @@ class Architecture:
     region_channels: int
     regions: int = 3  # boxes kept for each crop
     blocks: int = 12  # DINOv2 only: how many of its blocks to keep
+    heads: int = 6  # DINOv2 only, as are the next two: in each block's attention
+    mlp_units: int = 1536  # in each block's hidden layer
+    pool_after: int = (
+        0  # After so many blocks, each two tokens side by side become one; 0 is never.
+    )
     bn_neck: bool = True  # of the global branch
     steered: bool = False  # the identity losses also move the regions' boxes
 
@@ -28,6 +33,10 @@ class Architecture:
             raise ValueError("stripe_channels, region_channels and regions must be at least 1")
         if not 1 <= self.blocks <= 12:
             raise ValueError("blocks must be from 1 to 12")
+        if not (1 <= self.heads <= 6 and 1 <= self.mlp_units <= 1536):
+            raise ValueError("heads must be from 1 to 6, and mlp_units from 1 to 1536")
+        if self.pool_after and (self.pool_after >= self.blocks or self.width % 28):
+            raise ValueError("pool_after must be under blocks, and needs a width of 56, 84, 112, …")
 
     @property
     def stride(self) -> int:

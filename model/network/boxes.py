@@ -11,10 +11,13 @@ ANCHOR_WIDTHS = (0.65, 0.9)
 ANCHORS_PER_CELL = len(ANCHOR_SHAPES) * len(ANCHOR_WIDTHS)
 
 
-def make_anchors(rows: int, columns: int) -> Tensor:
-    """(rows · columns · ANCHORS_PER_CELL, 4), centred on the feature map's cells, row by row."""
+def make_anchors(rows: int, columns: int, aspect: float) -> Tensor:
+    """(rows · columns · ANCHORS_PER_CELL, 4), centred on the feature map's cells, row by row.
+
+    `aspect` is the crop's width over its height.
+    """
     sizes = torch.tensor(
-        [(w, w * shape * columns / rows) for w in ANCHOR_WIDTHS for shape in ANCHOR_SHAPES]
+        [(w, w * shape * aspect) for w in ANCHOR_WIDTHS for shape in ANCHOR_SHAPES]
     )
     centres = torch.cartesian_prod(
         (torch.arange(rows) + 0.5) / rows, (torch.arange(columns) + 0.5) / columns
@@ -45,6 +48,15 @@ def apply_offsets(anchors: Tensor, offsets: Tensor) -> Tensor:
     return torch.cat([centres - halves, centres + halves], dim=-1)
 
 
+def largest(scores: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row's highest score and its place, as (B, 1).
+
+    `max` would export as ReduceMax, which ONNX Runtime has no CUDA kernel for at our opset.
+    """
+    best, place = scores.topk(1, dim=1)
+    return best, place
+
+
 def suppress(boxes: Tensor, scores: Tensor, keep: int, limit: float) -> tuple[Tensor, Tensor]:
     """Greedy NMS of (B, A, 4) boxes with (B, A) scores ≥ 0 → (B, keep, 4) and (B, keep).
 
@@ -54,7 +66,7 @@ def suppress(boxes: Tensor, scores: Tensor, keep: int, limit: float) -> tuple[Te
     """
     kept_boxes, kept_scores = [], []
     for _ in range(keep):
-        best, winner = scores.max(dim=1, keepdim=True)
+        best, winner = largest(scores)
         winning_box = boxes.gather(1, winner[..., None].expand(-1, -1, 4))
         votes = scores * (overlap(boxes, winning_box) > limit)
         total = votes.sum(dim=1, keepdim=True).clamp(min=1e-6)

@@ -10,7 +10,7 @@ from model.network.boxes import (
     ANCHORS_PER_CELL,
     apply_offsets,
     area,
-    make_anchors,
+    largest,
     roi_pool,
     suppress,
 )
@@ -37,11 +37,11 @@ class RegionBranch(nn.Module):
     anchors: Tensor
 
     def __init__(
-        self, rows: int, columns: int, source: int, channels: int, keep: int, steered: bool = False
+        self, anchors: Tensor, source: int, channels: int, keep: int, steered: bool = False
     ) -> None:
         super().__init__()
         self.keep, self.steered = keep, steered
-        self.register_buffer("anchors", make_anchors(rows, columns), persistent=False)
+        self.register_buffer("anchors", anchors, persistent=False)
         self.reduce = nn.Conv2d(source, channels, 1)
         self.window = nn.Sequential(nn.Conv2d(channels, channels, 3, padding=1), nn.ReLU())
         self.predict = nn.Conv2d(channels, ANCHORS_PER_CELL * 5, 1)
@@ -69,6 +69,6 @@ class RegionBranch(nn.Module):
         clipped = boxes.clamp(0, 1)
         inside = (area(clipped) / area(boxes) - MIN_INSIDE) / (1 - MIN_INSIDE)
         scores = torch.sigmoid(logits) * inside.clamp(min=1e-3)
-        relative = scores / scores.amax(dim=1, keepdim=True).clamp(min=1e-12)
+        relative = scores / largest(scores)[0].clamp(min=1e-12)
         kept, scores = suppress(clipped, (relative - LOW_SCORE).relu(), self.keep, NMS_OVERLAP)
         return kept, scores / scores.sum(dim=1, keepdim=True).clamp(min=1e-6)

@@ -21,9 +21,9 @@ class StripeBranch(nn.Module):
             nn.BatchNorm1d(channels, affine=False),
         )
 
-    def forward(self, features: Tensor) -> Tensor:
-        """(B, C, H, W) → (B, 8, channels), from head to foot."""
-        return self.reduce(features.mean(dim=3) @ self.bands).transpose(1, 2)
+    def forward(self, rows: Tensor) -> Tensor:
+        """The feature map's rows (B, C, H) → (B, 8, channels), from head to foot."""
+        return self.reduce(rows @ self.bands).transpose(1, 2)
 
 
 def aligned_distance(a: Tensor, b: Tensor) -> Tensor:

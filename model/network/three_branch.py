@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from model.network.architecture import Architecture
+from model.network.boxes import make_anchors
 from model.network.dinov2 import Dinov2
 from model.network.regions import RegionBranch, Regions
 from model.network.resnet import ResNet
@@ -20,6 +21,7 @@ IMAGENET_DEVIATION = (58.395, 57.12, 57.375)
 class Features(NamedTuple):
     whole: Tensor  # (B, C): the global vector before its BNNeck, for the triplet loss
     whole_neck: Tensor  # (B, C): after it, for the classifier and for matching
+    rows: Tensor  # (B, C, rows): the mean of each row of the feature map
     stripes: Tensor  # (B, 8, stripe_channels)
     regions: Regions
     region_neck: Tensor  # (B, region_channels): the regions' mean, after its BNNeck
@@ -41,16 +43,19 @@ class ThreeBranchNetwork(nn.Module):
         super().__init__()
         self.architecture = shape = architecture
         rows, columns = shape.height // shape.stride, shape.width // shape.stride
+        columns //= 2 if shape.pool_after and shape.backbone == "dinov2-small" else 1
         self.backbone = (
-            Dinov2(rows, columns, shape.blocks)
-            if shape.backbone == "dinov2-small"
-            else ResNet(shape.backbone)
+            Dinov2(shape) if shape.backbone == "dinov2-small" else ResNet(shape.backbone)
         )
         channels = self.backbone.channels
         self.whole_neck = bn_neck(channels) if shape.bn_neck else nn.Identity()
         self.stripes = StripeBranch(rows, channels, shape.stripe_channels)
         self.regions = RegionBranch(
-            rows, columns, channels, shape.region_channels, shape.regions, shape.steered
+            make_anchors(rows, columns, shape.width / shape.height),
+            channels,
+            shape.region_channels,
+            shape.regions,
+            shape.steered,
         )
         self.region_neck = bn_neck(shape.region_channels)
 
@@ -66,16 +71,19 @@ class ThreeBranchNetwork(nn.Module):
         return self.branch(*self.encode(pixels))
 
     def encode(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        images = (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
-        return self.backbone(images)  # (B, C), (B, C, rows, columns)
+        return self.backbone(self.normalised(pixels))  # (B, C), (B, C, rows, columns)
+
+    def normalised(self, pixels: Tensor) -> Tensor:
+        return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
 
     def branch(self, whole: Tensor, feature_map: Tensor) -> Features:
         with torch.autocast(whole.device.type, enabled=False):  # boxes need more than 8 bits
             whole, feature_map = whole.float(), feature_map.float()
-            stripes = self.stripes(feature_map)  # (B, 8, stripe_channels)
+            rows = feature_map.mean(dim=3)  # (B, C, rows)
+            stripes = self.stripes(rows)  # (B, 8, stripe_channels)
             regions = self.regions(feature_map)  # (B, 8, region_channels), and their boxes
             region_neck = self.region_neck(regions.stripes.mean(dim=1))  # (B, region_channels)
-            return Features(whole, self.whole_neck(whole), stripes, regions, region_neck)
+            return Features(whole, self.whole_neck(whole), rows, stripes, regions, region_neck)
 
     def join(self, whole_neck: Tensor, region_neck: Tensor) -> Tensor:
         """One unit vector whose cosine is the two branches' cosines, mixed by `region_share`."""

@@ -62,6 +62,7 @@ class Loss:
     cosine_margin: float = 0.2
     triplet: float = 1.0
     contrastive: float = 0.0
+    distillation: float = 0.0  # above 0, the start is pruned to the network's shape, and teaches it
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,8 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.rewind > 1:
             raise ValueError(f"rewind can't be {self.rewind}: it is a share, up to 1")
+        if self.loss.distillation and (self.rewind or self.schedule.blend):
+            raise ValueError("a pruned network can't be rewound or blended, as its shape is new")
 
 
 def load_recipe(name: str) -> Recipe:
@@ -113,6 +116,11 @@ def load_recipe(name: str) -> Recipe:
         return parse_recipe(tomllib.loads(path.read_text("utf-8-sig")))
     except ValueError as error:
         raise ModelError(f"{path}: {error}") from None
+
+
+def parse_architecture(table: dict[str, Any]) -> Architecture:
+    shape: Architecture = _section(Architecture, table, prefix="network.")
+    return shape
 
 
 def parse_recipe(table: dict[str, Any]) -> Recipe:

@@ -3,7 +3,7 @@
 import csv
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
@@ -20,19 +20,28 @@ from model.training.augmentation import augment
 from model.training.checkpoint import FILE_NAME, Checkpoint, History, load_checkpoint
 from model.training.crops import few_of_each, load_crops, views_of
 from model.training.data import DataSets, Splits
+from model.training.distillation import Teacher
 from model.training.finishing import finish
 from model.training.hardware import mixed_precision, resident
 from model.training.losses import Objective
+from model.training.pruning import check_smaller, pruned, with_branches_of
 from model.training.ranges import measure_ranges
 from model.training.recipe import Recipe
 from model.training.sampler import Sampler
 from model.training.schedule import make_optimizer, rate_factor
 from model.training.shards import Shards
 from model.training.splicing import splice
-from model.training.start import blend, inherited_fingerprints, is_trained, starting_network
+from model.training.start import (
+    blend,
+    inherited_fingerprints,
+    is_trained,
+    starting_network,
+    trained_network,
+)
 from model.training.validation import extract, settle_batch_norm, validate
 
 MIN_SAVE_INTERVAL = 10  # seconds
+PRUNING_CROPS = 384
 IMPRINTED_CROPS = 2  # of each person on each camera
 SAVING_SHARE = 0.02  # of the run's time, at most
 
@@ -58,6 +67,10 @@ class Run:
         sites: DataSets | None = None,
     ) -> None:
         """`sets` train, less the people who are held out of each. `sites` only validate."""
+        source = trained_network(recipe.start).to(device) if recipe.loss.distillation else None
+        if source:
+            recipe = replace(recipe, network=with_branches_of(source.architecture, recipe.network))
+            check_smaller(recipe.network, source.architecture)
         self.recipe, self.folder, self.device = recipe, folder, device
         if recipe.schedule.blend and not is_trained(recipe.start):
             raise ModelError(
@@ -76,7 +89,8 @@ class Run:
 
         torch.manual_seed(recipe.seed)
         resuming = (folder / FILE_NAME).exists()
-        self.network = ThreeBranchNetwork(recipe.network) if resuming else starting_network(recipe)
+        fresh = resuming or source
+        self.network = ThreeBranchNetwork(recipe.network) if fresh else starting_network(recipe)
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.views, owners = views_of(training)
         self.objective = Objective(self.network, owners, recipe.loss).to(device)
@@ -94,6 +108,11 @@ class Run:
         self.crops = load_crops(training, *size)
         self.validation = {name: load_crops(v, *size) for name, v in splits.validation.items()}
         self.pixels = resident(self.crops.pixels, device)
+        if source and not resuming:
+            rows = torch.randperm(len(self.pixels))[:PRUNING_CROPS]
+            pixels, _ = augment(self.pixels[rows].to(device), recipe.augmentation)
+            self.network.load_state_dict(pruned(source, recipe.network, pixels).state_dict())
+        self.teacher = Teacher(source, self.precision) if source else None
         ends = np.cumsum([len(samples) for samples in splits.training.values()]).tolist()
         self.samplers = [
             Sampler(
@@ -166,6 +185,11 @@ class Run:
             features = self.shards.forward(pixels) if self.shards else self.network(pixels)
         halves = self.views[rows].to(self.device)
         terms: dict[str, Tensor] = self.objective(features, halves, boxes, sampler.people)
+        if teacher := self.teacher:
+            taught = (
+                self.shards.map(teacher.encode, pixels) if self.shards else teacher.encode(pixels)
+            )
+            terms["distillation"] = recipe.loss.distillation * teacher.loss(features, *taught)
         values = torch.stack(list(terms.values()))
 
         for group in self.optimizer.param_groups:

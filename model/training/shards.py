@@ -4,6 +4,7 @@ Threads that share one batch wait for each other after every operation, and the 
 their caches. A backbone with batch norm can't be split like this: its crops depend on each other.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
@@ -29,6 +30,14 @@ class Shards:
             torch.cat(p).detach().requires_grad_() for p in zip(*self._shards, strict=True)
         ]
         return self._network.branch(*self._joined)
+
+    def map(
+        self, encode: Callable[[Tensor], tuple[Tensor, Tensor]], pixels: Tensor
+    ) -> list[Tensor]:
+        """Another backbone's outputs, which need no gradient."""
+        return [
+            torch.cat(p) for p in zip(*self._pool.map(encode, pixels.split(SHARD)), strict=True)
+        ]
 
     def backward(self) -> None:
         """Carry the loss's gradients, which have reached the branches, through the backbone."""

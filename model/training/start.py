@@ -1,6 +1,7 @@
 """The weights that a run starts from. Each source imports only the library that it needs."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -8,7 +9,10 @@ from torch import Tensor, nn
 from model.errors import ModelError
 from model.network.three_branch import ThreeBranchNetwork
 from model.training.checkpoint import load_checkpoint
-from model.training.recipe import Recipe
+from model.training.recipe import Recipe, parse_architecture
+
+if TYPE_CHECKING:
+    from model.runtime.model_file import Manifest
 
 
 def load_start(network: ThreeBranchNetwork, start: str) -> None:
@@ -38,15 +42,34 @@ def load_start(network: ThreeBranchNetwork, start: str) -> None:
         ) from None
 
 
+def trained_network(start: str) -> ThreeBranchNetwork:
+    """A run's or a model file's network, in its own shape."""
+    if not is_trained(start) or not (_is_model_file(start) or Path(start).exists()):
+        raise ModelError(
+            f"{start} is no trained model: give a run's folder, a model file or bundled"
+        )
+    if not _is_model_file(start):
+        return load_checkpoint(Path(start)).build_network()
+    if not (recipe := _manifest(start).training.get("recipe")):
+        raise ModelError(f"{start} was imported; only Passerby's own network can be trained on")
+    network = ThreeBranchNetwork(parse_architecture(recipe["network"]))
+    load_start(network, start)
+    return network.eval()
+
+
 def inherited_fingerprints(start: str) -> list[str]:
     """Those of the people whom a start was trained on, as its successor knows them too."""
     if not is_trained(start):
         return []
     if not _is_model_file(start):
         return load_checkpoint(Path(start)).history.fingerprints
+    return _manifest(start).fingerprints
+
+
+def _manifest(start: str) -> "Manifest":
     from model.runtime.model_file import chosen_model, read_model_file
 
-    return read_model_file(chosen_model(Path(start))).manifest.fingerprints
+    return read_model_file(chosen_model(Path(start))).manifest
 
 
 def _is_model_file(start: str) -> bool:

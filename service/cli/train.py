@@ -1,4 +1,4 @@
-"""`passerby train` and `passerby export`"""
+"""`passerby train`, `passerby shrink` and `passerby export`"""
 
 import time
 from dataclasses import replace
@@ -20,6 +20,17 @@ def parse_budget(text: str) -> float:
         raise BadParameter(str(error)) from None
 
 
+Sites = Annotated[
+    list[Path] | None,
+    Option("--validate", help="Another site's data set, to validate on. Repeat it for more."),
+]
+Budget = Annotated[
+    float | None,
+    Option(parser=parse_budget, metavar="TIME", help="Time to train for, such as 45m or 2h."),
+]
+Epochs = Annotated[int | None, Option(min=1, help="Instead of the recipe's.")]
+
+
 def set_names(paths: list[Path]) -> dict[Path, str]:
     """Each data set is called by its file's or folder's name, with a number if another has it."""
     names: dict[Path, str] = {}
@@ -36,21 +47,15 @@ def train(
         list[Path],
         Argument(help="One or more data sets: each a folder, or a CSV of path, person, camera."),
     ],
-    sites: Annotated[
-        list[Path] | None,
-        Option("--validate", help="Another site's data set, to validate on. Repeat it for more."),
-    ] = None,
+    sites: Sites = None,
     folder: Annotated[Path, Option("--out", help="For the checkpoint and curves.")] = Path(
         "runs/train"
     ),
     recipe: Annotated[
         str, Option(help="fine-tune, dinov2-small, refine, resnet50, or a TOML file.")
     ] = "fine-tune",
-    budget: Annotated[
-        float | None,
-        Option(parser=parse_budget, metavar="TIME", help="Time to train for, such as 45m or 2h."),
-    ] = None,
-    epochs: Annotated[int | None, Option(min=1, help="Instead of the recipe's.")] = None,
+    budget: Budget = None,
+    epochs: Epochs = None,
     seed: Annotated[int | None, Option(min=0, help="Instead of the recipe's.")] = None,
     start: Annotated[
         str | None, Option(help="A run's folder, a file, bundled, backbone or random.")
@@ -59,7 +64,7 @@ def train(
 ) -> None:
     """Train the network. The same command again resumes a run that was stopped."""
     from model.datasets.layouts import read_calibration_set, read_training_set
-    from model.training.hardware import training_device
+    from model.training.hardware import training_device, why_not_cuda
     from model.training.recipe import load_recipe
     from model.training.run import Run
 
@@ -80,6 +85,8 @@ def train(
         f"{facts['crops']:,} crops of {facts['people']:,} people, with {facts['held_out_people']} "
         f"more held out for validation; on {run.device} in {run.precision or 'torch.float32'}"
     )
+    if device == Device.auto and run.device.type == "cpu" and (reason := why_not_cuda()):
+        err.print(reason)
     if history.steps:
         out.print(
             "This run is already over."
@@ -113,6 +120,26 @@ def train(
         for name, figure in history.validation_maps.items():
             out.print(printable(f"  {name}: {figure:.1f}"))
     out.print(printable(f"Next: passerby export {folder}"))
+
+
+def shrink(
+    model: Annotated[str, Argument(help="A run's folder, a model file, or bundled.")],
+    data: Annotated[list[Path], Argument(help="One or more data sets, as for `train`.")],
+    sites: Sites = None,
+    folder: Annotated[Path, Option("--out", help="For the checkpoint and curves.")] = Path(
+        "runs/fast"
+    ),
+    recipe: Annotated[str, Option(help="fast, slim, or a TOML file that distils.")] = "fast",
+    budget: Budget = None,
+    epochs: Epochs = None,
+    device: DeviceOption = Device.auto,
+) -> None:
+    """Make a faster model: prune a trained one, and teach the result to give what it gave."""
+    from model.training.recipe import load_recipe
+
+    if not load_recipe(recipe).loss.distillation:
+        raise BadParameter("it needs a `distillation` under [loss]", param_hint="--recipe")
+    train(data, sites, folder, recipe, budget, epochs, None, model, device)
 
 
 def export(

@@ -34,7 +34,7 @@ def test_a_size_that_the_backbone_cannot_take_is_refused():
 
 
 def test_anchors_have_the_papers_shapes_in_pixels():
-    anchors = boxes.make_anchors(16, 8)
+    anchors = boxes.make_anchors(16, 8, aspect=0.5)
     width, height = (boxes.sizes(anchors[:3]) * torch.tensor([128, 256])).T
     assert (height / width).tolist() == pytest.approx([2, 1.5, 1])
     second_cell = anchors[boxes.ANCHORS_PER_CELL]
@@ -59,7 +59,7 @@ def test_roi_pooling_averages_the_cells_in_the_box(top, height, left, width):
 
 def test_the_proposal_network_learns_to_follow_a_box():
     torch.manual_seed(0)
-    branch = RegionBranch(12, 6, source=1, channels=32, keep=2)
+    branch = RegionBranch(boxes.make_anchors(12, 6, 0.5), source=1, channels=32, keep=2)
     optimizer = torch.optim.Adam(branch.parameters(), 0.01)
 
     def scenes():

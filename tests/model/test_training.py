@@ -24,6 +24,7 @@ from model.training.augmentation import augment, compress, decolour, reframe
 from model.training.checkpoint import load_checkpoint
 from model.training.classifiers import CentroidClassifier
 from model.training.crops import Crops
+from model.training.pruning import pruned
 from model.training.recipe import Augmentation, Batches, Loss, Schedule, load_recipe
 from model.training.run import Run
 from model.training.sampler import Sampler
@@ -281,6 +282,40 @@ def test_rewinding_moves_only_the_backbone_toward_its_published_weights(tiny_rec
     network = starting_network(replace(load_recipe(str(tiny_recipe)), rewind=0.25))
     for name, weight in network.weights().items():
         assert (weight == 0.25 * name.startswith("backbone.")).all()
+
+
+def test_pruning_keeps_what_a_layer_with_spare_units_and_heads_gives(tiny_recipe):
+    torch.manual_seed(0)
+    shape = replace(load_recipe(str(tiny_recipe)).network, blocks=2, mlp_units=64)
+    teacher, pixels = ThreeBranchNetwork(shape).eval(), 255 * torch.rand(64, 56, 28, 3)
+    for block in teacher.backbone.blocks:
+        block.mlp.layer[2].weight.data[:, ::2] = 0
+        block.attention.layer.out.weight.data[:, 64:192] = 0
+    student = pruned(teacher, replace(shape, mlp_units=32, heads=4), pixels[:48])
+    assert sum(p.numel() for p in student.parameters()) < sum(
+        p.numel() for p in teacher.parameters()
+    )
+    ours, theirs = (network.encode(pixels[48:])[0] for network in (student, teacher))
+    assert (ours - theirs).square().mean() < 0.01 * theirs.var(dim=0).mean()
+    with pytest.raises(ModelError, match="mlp_units is more"):
+        pruned(teacher, replace(shape, mlp_units=65), pixels)
+
+
+def test_distilling_draws_a_pruned_network_toward_its_teacher(start_run, tiny_recipe):
+    shape = replace(load_recipe(str(tiny_recipe)).network, blocks=2, mlp_units=64)
+    list((teacher := start_run("teacher", network=shape)).steps())
+    small = replace(shape, mlp_units=8, pool_after=1, height=42, stripe_channels=99)
+    changes = {"network": small, "start": str(teacher.folder), "loss": Loss(distillation=20)}
+    run = start_run(epochs=6, **changes)
+
+    def error():
+        return run.teacher.loss(run.network(run.pixels), *run.teacher.encode(run.pixels))
+
+    before = error()
+    list(run.steps())
+    assert error() < 0.85 * before
+    assert run.network.encode(run.pixels[:1])[1].shape[2:] == (3, 1)
+    assert start_run(epochs=6, **changes).history.finished  # and it resumes
 
 
 def test_a_night_crop_has_no_colour():
