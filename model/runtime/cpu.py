@@ -5,11 +5,9 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-import onnx.parser
 import onnxruntime as ort
 
 from model.runtime.embedder import CPU, Outputs, blank, in_batches, padded, session_options
@@ -20,13 +18,7 @@ from model.runtime.resizing import Pixels
 BATCH = 4  # fewer read the weights too often; more outgrow a core's cache
 LONE_THREADS = 4  # a crop's matrices are too small to share out further
 CROWDED_SECONDS = 0.25  # after calls have overlapped, more are expected for this long
-INT8_RECIPE = b"1"  # raise it when `to_int8` changes, so that cached copies are made again
-SATURATION_PROBE = """
-<ir_version: 9, opset_import: ["": 20]>
-probe (uint8[2, 4] bytes) => (int32[2, 2] sums)
-<int8[4, 2] weights = {127, 127, 127, 127, 127, 127, 127, 127}>
-{ sums = MatMulInteger(bytes, weights) }
-"""
+INT8_RECIPE = b"2"  # raise it when `to_int8` changes, so that cached copies are made again
 
 
 class CpuEmbedder:
@@ -71,17 +63,7 @@ def open_session(graph: bytes, threads: int) -> ort.InferenceSession:
     options = session_options()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")  # as each run ends
-    options.add_session_config_entry("session.x64quantprecision", str(int(int8_saturates())))
     return ort.InferenceSession(graph, options, providers=[CPU])
-
-
-@cache
-def int8_saturates() -> bool:
-    """True on x86 without VNNI. ONNX Runtime's remedy takes half as long again, on any CPU."""
-    probe = onnx.parser.parse_model(SATURATION_PROBE).SerializeToString()
-    session = ort.InferenceSession(probe, session_options(), providers=[CPU])
-    (sums,) = session.run(None, {"bytes": np.full((2, 4), 255, np.uint8)})
-    return bool((sums != 4 * 255 * 127).any())
 
 
 def _int8_form(model: ModelFile, cache: Path | None) -> bytes:

@@ -25,6 +25,7 @@ def to_int8(source: ModelFile) -> onnx.ModelProto:
     graph = model.graph
     values = {weight.name: numpy_helper.to_array(weight) for weight in graph.initializer}
     makers = {name: node for node in graph.node for name in node.output}
+    users = {name: node for node in graph.node for name in node.input}
     nodes, fused = [], set()
     for node in graph.node:
         product = makers.get(node.input[0]) if _in_backbone(node, "Add") else None
@@ -35,6 +36,11 @@ def to_int8(source: ModelFile) -> onnx.ModelProto:
                 divisors = np.array(measured["divisors"], np.float32)
                 values[matrix] = values[matrix] * divisors[:, None]
                 values |= {name: values[name] / divisors for name in makers[activations].input[1:]}
+            after = users.get(node.output[0])
+            if after and _in_backbone(after, "Mul") and after.input[0] in values:  # a layer's scale
+                values |= {n: values[n] * values[after.input[0]] for n in (matrix, node.input[1])}
+                node.output[0] = after.output[0]
+                fused.add(after.name)
             nodes += _integer_layer(product, node, measured["low"], measured["high"], values)
             fused.add(product.name)
         else:
@@ -106,13 +112,23 @@ def _integer_layer(
     low, high = min(low, 0), max(high, 1e-6)
     values[step] = np.array((high - low) / 255, np.float32)
     values[zero] = np.array(round(255 * -low / (high - low)), np.uint8)
-    values[scales] = np.maximum(np.abs(values[matrix]).max(axis=0), 1e-12) / np.float32(127)
+    values[scales] = np.maximum(largest_sums(values[matrix]), 1e-12) / np.float32(127)
     values[matrix] = np.round(values[matrix] / values[scales]).astype(np.int8)
     inputs = [rounded, matrix, step, scales, zero, "", bias]
     return [
         helper.make_node("QuantizeLinear", [activations, step, zero], [rounded]),
         helper.make_node("MatMulIntegerToFloat", inputs, add_bias.output, domain=RUNTIME_DOMAIN),
     ]
+
+
+def largest_sums(matrix: np.ndarray) -> np.ndarray:
+    """For each column, the most that rows 2i and 2i + 1 can add up to, with inputs from 0 to 1.
+
+    Without VNNI, an x86 CPU adds those two products in 16 bits, which overflow past 255 × 128. So
+    this is what gets scaled to 127, and rounding takes it to 128 at most.
+    """
+    pairs = np.pad(matrix, ((0, len(matrix) % 2), (0, 0))).reshape(-1, 2, matrix.shape[1])
+    return np.maximum(pairs.clip(min=0).sum(axis=1), -pairs.clip(max=0).sum(axis=1)).max(axis=0)
 
 
 def _replace_weights(graph: onnx.GraphProto, values: Values) -> None:

@@ -2,11 +2,13 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import onnx
 import onnxruntime as ort
 import pytest
+from onnx.numpy_helper import to_array
 
 from examples.draw import OUTFITS
 from model.errors import ModelError
@@ -15,7 +17,7 @@ from model.runtime.cpu import CpuEmbedder
 from model.runtime.cuda import CudaEmbedder
 from model.runtime.embedder import CPU, CUDA
 from model.runtime.model_file import BUNDLED, INPUT, ModelFile, read_model_file
-from model.runtime.precision import to_fp16
+from model.runtime.precision import to_fp16, to_int8
 from model.runtime.resizing import to_pixels
 from tests.pictures import drawn
 
@@ -51,10 +53,13 @@ def test_a_descriptor_does_not_depend_on_its_batch(embedder, pixels):
         np.testing.assert_allclose(alone[0], among[0], atol=1e-5)
 
 
-def test_the_remedy_for_saturation_changes_no_descriptor(bundled, embedder, pixels, monkeypatch):
-    monkeypatch.setattr(cpu, "int8_saturates", lambda: True)
-    careful = CpuEmbedder(bundled, 1).embed(pixels).vectors
-    assert (careful * embedder.embed(pixels).vectors).sum(axis=1).min() > 0.9999
+def test_no_two_products_can_overflow_sixteen_bits_on_a_cpu_without_vnni(bundled):
+    matrices = [to_array(w) for w in to_int8(bundled).graph.initializer if w.data_type == w.INT8]
+    assert len(matrices) == 4 * bundled.manifest.training["recipe"]["network"]["blocks"]
+    for matrix in matrices:
+        pairs = matrix.astype(int).reshape(-1, 2, matrix.shape[1])
+        sums = [np.einsum("p,ipc->ic", inputs, pairs) for inputs in product([0, 255], repeat=2)]
+        assert -(2**15) <= np.min(sums) < np.max(sums) < 2**15
 
 
 @pytest.mark.parametrize("provider", [CPU, pytest.param(CUDA, marks=[pytest.mark.gpu, needs_cuda])])
