@@ -44,6 +44,9 @@ RUN pip install --no-cache-dir --require-hashes \
     --requirement /opt/passerby/gpu.lock --requirement /opt/passerby/extras.lock
 RUN --mount=from=wheel,source=/wheels,target=/wheels \
     pip install --no-cache-dir --no-deps /wheels/*.whl
+# On Blackwell, kernels are compiled at first use. The cache keeps them between starts.
 ENV PASSERBY_DEVICE=cuda \
+    CUDA_CACHE_PATH=/data/cuda-cache \
+    CUDA_CACHE_MAXSIZE=4294967296 \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 10001

@@ -33,15 +33,21 @@ class GpuIndex(SegmentedIndex):
         super().__init__(size, segment_rows)
         self._make_segment, self._max_k = new_segment, max_k
 
+    def __del__(self) -> None:
+        with self._lock:  # freeing a segment uses FAISS's resources too
+            self._segments.clear()
+
     def empty(self) -> Self:
         other = type(self)(self._size, self._make_segment, self._segment_rows, self._max_k)
         other._lock = self._lock  # they share FAISS's resources, which are for one thread at a time
         return other
 
     @classmethod
-    def on_cuda(cls, size: int) -> Self:
+    def on_cuda(cls, size: int, check_driver: Callable[[], object]) -> Self:
+        """FAISS aborts the process on a driver's fault, so `check_driver` must raise on one."""
         if not hasattr(faiss, "StandardGpuResources"):
             raise NoGpuError("this FAISS is built without GPU support (a GPU needs the gpu extra)")
+        check_driver()
         if faiss.get_num_gpus() < 1:
             raise NoGpuError("FAISS finds no CUDA device")
         try:

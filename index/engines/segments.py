@@ -24,7 +24,7 @@ class SegmentedIndex(ABC):
         self._size, self._segment_rows = size, segment_rows
         self._segments: list[faiss.Index] = []  # all full, but for the last
         self._rows = Rows()
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def __len__(self) -> int:
         return self._rows.living

@@ -12,6 +12,7 @@ from model.errors import ModelError
 from model.runtime.cores import usable_cores
 from model.runtime.cpu import CpuEmbedder
 from model.runtime.cuda import CudaEmbedder
+from model.runtime.driver import check_gpu
 from model.runtime.embedder import Embedder
 from model.runtime.model_file import ModelFile
 from service.domain.errors import ServiceError
@@ -44,7 +45,7 @@ def start_engine(
     reason = f"{device} was asked for"
     if device != "cpu":
         try:
-            index = GpuIndex.on_cuda(size)
+            index = GpuIndex.on_cuda(size, check_gpu)
             if device == "auto":
                 reason = "auto: ONNX Runtime and FAISS both ran on the GPU"
             return Engine(CudaEmbedder(model), index, reason)

@@ -8,11 +8,12 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from model.errors import ModelError
+from model.runtime.driver import OLDEST_DRIVERS, check_gpu, first_gpu
 from model.runtime.model_file import ModelFile, read_model_file
 from service.domain.errors import ServiceError
 
 BUILDS = {"cpu": ("onnxruntime", "faiss-cpu"), "gpu": ("onnxruntime-gpu", "faiss-gpu")}
-OLDEST_DRIVER = 525  # for CUDA 12
+OLDEST_DRIVER = OLDEST_DRIVERS[12]
 CUDA_LIBRARIES = (  # what the gpu extra's two libraries link to
     "libcudart.so.12",
     "libcublas.so.12",
@@ -54,8 +55,12 @@ def examine(model_path: Path, device: str) -> Iterator[Finding]:
     try:
         if cuda:
             yield (libraries := _cuda_libraries())
-            if not (driver.fix or libraries.fix):
-                yield from _gpu_trials(model)
+            if not driver.fix:
+                yield (gpu := check_gpu_age())
+                if not (gpu.fix or libraries.fix):
+                    yield from _gpu_trials(model)
+                if not gpu.fix and "torch" in installed:
+                    yield check_torch(installed)
         yield _in_use(model, device)
     except ImportError as error:
         yield Finding("Import", str(error), REINSTALL.format("gpu" if cuda else "cpu"))
@@ -71,6 +76,28 @@ def check_packages(installed: dict[str, str], cuda: bool) -> Finding:
     elif found == BUILDS["cpu"]:
         detail += ": these can't use a GPU"
     return Finding("Packages", detail, REINSTALL.format("gpu" if cuda else "cpu"))
+
+
+def check_gpu_age() -> Finding:
+    try:
+        gpu = check_gpu()
+    except ModelError as error:
+        return Finding("GPU", str(error), "mend that, or serve with --device cpu")
+    detail = "{}, of compute capability {}.{}".format(gpu.name, *gpu.capability)
+    if gpu.capability >= (10, 0):
+        detail += "; its kernels are compiled at first use, so keep CUDA_CACHE_PATH between starts"
+    return Finding("GPU", detail)
+
+
+def check_torch(installed: dict[str, str]) -> Finding:
+    """torch's build is told by the cuDNN that it brought, as importing it takes seconds."""
+    version, driver = installed["torch"], first_gpu().cuda
+    needed = max((n for n in OLDEST_DRIVERS if f"nvidia-cudnn-cu{n}" in installed), default=0)
+    if version.endswith("+cpu") or not needed:
+        return Finding("Training", f"torch {version} is built for the CPU, and will train there")
+    fix = f"install driver {OLDEST_DRIVERS[needed]} or later, or a torch built for CUDA {driver}"
+    detail = f"torch {version} is built for CUDA {needed}, and the driver runs CUDA {driver}"
+    return Finding("Training", detail, fix if needed > driver else None)
 
 
 def _driver() -> Finding:
@@ -108,9 +135,9 @@ def _gpu_trials(model: ModelFile) -> Iterator[Finding]:
     except ModelError as error:
         yield Finding("Provider", str(error), FREE_THE_GPU)
     try:
-        GpuIndex.on_cuda(model.manifest.vector_size)
+        GpuIndex.on_cuda(model.manifest.vector_size, check_gpu)
         yield Finding("Index", "FAISS searched on the GPU")
-    except NoGpuError as error:
+    except (NoGpuError, ModelError) as error:
         yield Finding("Index", str(error), FREE_THE_GPU)
 
 

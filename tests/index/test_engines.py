@@ -13,6 +13,8 @@ from index.descriptors import unit
 from index.engines.faiss_cpu import CpuIndex
 from index.engines.faiss_gpu import GpuIndex, NoGpuError
 from index.engines.protocol import Bookmark, Entries, Filter
+from model.errors import ModelError
+from model.runtime.driver import check_gpu
 
 SIZE = 16
 CAMERAS = ["a", "b", "c", None]
@@ -30,8 +32,8 @@ class LimitedFlat(faiss.IndexFlatIP):
 
 def on_cuda():
     try:
-        return GpuIndex.on_cuda(SIZE)
-    except NoGpuError as error:
+        return GpuIndex.on_cuda(SIZE, check_gpu)
+    except (NoGpuError, ModelError) as error:
         pytest.skip(str(error))
 
 
