@@ -42,6 +42,8 @@ def back_up(source: DataFolder, target: DataFolder, database_url: str | None = N
             copy_database(source.database, copy)
             for model in source.models.glob("*.onnx"):
                 write_whole(target.models / model.name, model.read_bytes())
+        for path in target.path.rglob("*"):
+            path.chmod(0o700 if path.is_dir() else 0o600)
         if source.key_file.exists():
             shutil.copy(source.key_file, target.key_file)
         copy.rename(target.database)
