@@ -33,7 +33,8 @@ def test_a_gallery_moves_to_postgres_whole_and_a_backup_brings_it_back(postgres,
         assert "unchecked" not in running.log  # the password
         info = http.get("/info", headers={"Authorization": f"Bearer {key}"}).json()
         assert info["store"] == "postgresql"
-        assert column(add(http, crop("white"), crop("red")), "status") == ["created", "duplicate"]
+        resent = add(http, crop("white"), crop("red"), camera_id="door")
+        assert column(resent, "status") == ["created", "duplicate"]
         before = state(http)
         passerby("backup", tmp_path / "copy")
     with server(tmp_path / "copy") as running:

@@ -104,11 +104,11 @@ def test_ingest_and_query_need_no_settings_on_the_servers_machine(tmp_path):
         assert first.stdout.startswith("3 created, 0 duplicate, 1 rejected, 1 skipped")
         assert "cut.jpg: the file is empty" in first.stderr
         (crops / "cut.jpg").unlink()
-        second = json.loads(passerby("ingest", crops, "--json").stdout)
+        second = json.loads(passerby("ingest", crops, "--subfolders", "camera", "--json").stdout)
         assert (second["created"], second["duplicate"]) == (0, 3)
 
         table = passerby("query", crops / "door" / "[red]", "--top-k", 1).stdout
-        assert re.search(r"1 +1.000 +yes +door .* door/\[red\]", table)
+        assert re.search(r"1 +1.000 +sure +door .* door/\[red\]", table)
         asked = ("query", crops / "door" / "[red]", "--camera", "c3", "--json")
         assert column(json.loads(passerby(*asked).stdout)["matches"], "label") == ["0007"]
         by_id = passerby("query", "--gallery-id", second["items"][1]["id"], "--top-k", 1).stdout
