@@ -14,7 +14,7 @@ from onnx import TensorProto, compose, helper, numpy_helper
 from model.errors import ModelError
 from model.runtime.embedder import CPU
 from model.runtime.model_file import INPUT, OUTPUTS, Manifest, ModelFile
-from model.runtime.resizing import ResizeFilter
+from model.runtime.resize_filter import ResizeFilter
 
 PREFIX = "imported/"
 MAX_VECTOR = 4096

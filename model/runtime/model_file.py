@@ -11,7 +11,7 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from model.errors import ModelError
-from model.runtime.resizing import ResizeFilter
+from model.runtime.resize_filter import ResizeFilter
 
 FORMAT = 1
 BUNDLED = Path(__file__).parents[1] / "weights" / "passerby-dinov2-small.onnx"

@@ -1,13 +1,12 @@
 """Resize filters. A model gives its makers' results only behind the filter that they used."""
 
-from typing import Literal
-
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from model.runtime.resize_filter import ResizeFilter
+
 Pixels = NDArray[np.uint8]
-ResizeFilter = Literal["bilinear", "bicubic", "opencv-linear", "opencv-cubic"]
 RESIZE: ResizeFilter = "bicubic"  # of the models that Passerby trains
 
 

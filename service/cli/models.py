@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
-from model.runtime.resizing import ResizeFilter
+from model.runtime.resize_filter import ResizeFilter
 from service.cli.terminal import Device, DeviceOption, out, print_table, printable, progress_bar
 
 if TYPE_CHECKING:
