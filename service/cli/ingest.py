@@ -55,7 +55,6 @@ def ingest(
     from service.sources.pattern import FIELDS, compile_pattern
     from service.sources.sending import send
     from service.sources.times import Clock
-    from service.sources.watched import WatchedFolder
 
     moment = timestamp and read_time("--timestamp", timestamp, timezone).isoformat()
     given = {"camera_id": camera, "label": label, "track_id": track, "timestamp": moment}
@@ -76,6 +75,8 @@ def ingest(
     )
 
     if watch:
+        from service.sources.watched import WatchedFolder
+
         with (
             closing(connect(url, say, math.inf)) as client,
             closing(_ledger(state_dir, client, str(source.resolve()))) as ledger,

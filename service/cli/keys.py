@@ -88,17 +88,19 @@ def _keyring(url: str | None, data_dir: Path | None) -> Iterator["Keyring | Remo
     """A running server's, or else that of a database or a data folder."""
     from service.client.http import Client, RemoteKeyring
     from service.client.local_servers import find_server
-    from service.operations.data_folder import DataFolder
     from service.settings import ClientSettings, home
-    from service.store.keyring import Keyring
-    from service.store.postgres import Postgres
-    from service.store.sqlite import Sqlite
 
     settings = ClientSettings.load(url=url, data_dir=data_dir)
     if settings.url or find_server(None, settings.data_dir):
         with closing(Client.from_settings(settings)) as client:
             yield RemoteKeyring(client)
         return
+
+    from service.operations.data_folder import DataFolder
+    from service.store.keyring import Keyring
+    from service.store.postgres import Postgres
+    from service.store.sqlite import Sqlite
+
     if settings.postgres:
         with closing(Postgres(settings.postgres)) as shared:
             yield Keyring(shared)

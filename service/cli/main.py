@@ -5,7 +5,6 @@ from pathlib import Path
 
 import typer
 
-from index.engines.protocol import IndexDownError
 from model.errors import ModelError
 from service.cli import (
     adapt,
@@ -75,7 +74,7 @@ def main() -> None:
             if name in modules:
                 _fail(f"{name} is not installed; in a checkout, run {pip} install {extra}")
         raise
-    except (IndexDownError, ModelError, ServiceError, OSError) as error:
+    except (ModelError, ServiceError, OSError) as error:
         _fail(error)
 
 

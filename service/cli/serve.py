@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from service.cli.terminal import Device
+from service.domain.errors import ServiceError
 
 
 def serve(
@@ -33,6 +34,7 @@ def serve(
     ] = None,
 ) -> None:
     """Run the service. Each option is also PASSERBY_<NAME>, such as PASSERBY_DATA_DIR."""
+    from index.engines.protocol import IndexDownError
     from service.cli import server
     from service.operations.logs import start_logging
     from service.settings import ServerSettings
@@ -50,4 +52,7 @@ def serve(
         log_format=log_format,
     )
     start_logging(settings.log_format == "json")
-    server.serve(settings)
+    try:
+        server.serve(settings)
+    except IndexDownError as error:
+        raise ServiceError(str(error)) from None

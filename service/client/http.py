@@ -2,6 +2,7 @@
 
 import json
 import math
+import ssl
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -46,6 +47,8 @@ class Client:
             headers={"Authorization": f"Bearer {key}"},
             timeout=httpx.Timeout(600, connect=10),
             trust_env=use_proxy,
+            # Plain HTTP needs no certificates, and loading them would slow every command.
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if url.startswith("http:") else True,
         )
 
     @classmethod
