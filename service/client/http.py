@@ -25,6 +25,8 @@ RETRY_SECONDS = 1.0
 BUSY_SECONDS = 120.0
 STRANGER_SECONDS = 15  # for a server that has never answered, whose address may be mistyped
 AWAY = (408, 502, 503, 504)  # from the server, or from a proxy in front of it
+REPEAT = "It is safe to run the command again."
+CHECK_FIRST = "The change may have been made, so check before you run the command again."
 
 
 class Waiting(NamedTuple):
@@ -83,15 +85,33 @@ class Client:
     def add(
         self, pictures: Sequence[bytes], items: Sequence[dict[str, Any]], update: bool = False
     ) -> list[Outcome]:
-        fields = {"items": json.dumps(items)} | ({"update": "true"} if update else {})
-        body = self._post("/gallery", pictures, fields)
+        body = self.post("/gallery", pictures, items=json.dumps(items), update=update or None)
         return [Outcome(**item) for item in body["items"]]
 
     def query(self, pictures: Sequence[bytes], **fields: Any) -> dict[str, Any]:
-        return self._post("/query", pictures, {k: v for k, v in fields.items() if v is not None})
+        return self.post("/query", pictures, **fields)
 
-    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
-        """Waits out a busy server. `options` are httpx's."""
+    def post(
+        self, path: str, pictures: Sequence[bytes] = (), repeatable: bool = True, **fields: Any
+    ) -> dict[str, Any]:
+        """Sends a form with the pictures and with every field that is not None."""
+        files = [("image", ("image", picture)) for picture in pictures]
+        data = {name: value for name, value in fields.items() if value is not None}
+        return self.call("POST", path, repeatable=repeatable, files=files, data=data)
+
+    def download(self, path: str, **options: Any) -> bytes:
+        reply = self.send("GET", path, **options)
+        if not reply.is_success:
+            raise ServiceError(_refusal(reply))
+        return reply.content
+
+    def send(
+        self, method: str, path: str, repeatable: bool = True, **options: Any
+    ) -> httpx.Response:
+        """Waits out a busy server. `options` are httpx's.
+
+        A call is `repeatable` if making it twice has the same effect as making it once.
+        """
         since = None
         while True:
             try:
@@ -105,6 +125,8 @@ class Client:
                 cause, patience = _refusal(reply), BUSY_SECONDS * (reply.status_code == 503)
             except httpx.TransportError as error:
                 cause, patience = f"no answer from {self.url} ({error})", 0
+            except UnicodeEncodeError as error:
+                raise ServiceError(f"{error.object[:80]!r} is not UTF-8 text") from None
             if waiting := self._waiting:
                 known = self._answered or waiting.seconds == math.inf
                 patience = waiting.seconds if known else STRANGER_SECONDS
@@ -112,7 +134,7 @@ class Client:
                     waiting.say(f"Waiting: {cause}")
             since = since or time.monotonic()
             if time.monotonic() >= since + patience or self._closed.wait(RETRY_SECONDS):
-                raise ServiceError(f"{cause}. It is safe to run the command again.")
+                raise ServiceError(f"{cause}. {REPEAT if repeatable else CHECK_FIRST}")
 
     def call(self, method: str, path: str, **options: Any) -> dict[str, Any]:
         reply = self.send(method, path, **options)
@@ -140,9 +162,12 @@ class Client:
             if not self._own_key:
                 self.http.headers["Authorization"] = f"Bearer {local.key}"
 
-    def _post(self, path: str, pictures: Sequence[bytes], fields: dict[str, Any]) -> dict[str, Any]:
-        files = [("image", ("image", picture)) for picture in pictures]
-        return self.call("POST", path, files=files, data=fields)
+
+def path_part(name: str) -> str:
+    """Returns a user's text as one part of a URL's path, so that it can name no other call."""
+    if not name or "/" in name:
+        raise ServiceError(f"{name!r} is no name: a name is not empty and holds no /")
+    return quote(name, safe="", errors="surrogateescape").replace(".", "%2E")
 
 
 def _refusal(reply: httpx.Response) -> str:
@@ -164,4 +189,4 @@ class RemoteKeyring:
         return NewKey(**self._call("POST", "/keys", data={"name": name, "role": role.value}))
 
     def revoke(self, name: str, _: Caller) -> None:
-        self._call("DELETE", f"/keys/{quote(name, safe='').replace('.', '%2E')}")
+        self._call("DELETE", f"/keys/{path_part(name)}")
