@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from service.cli.sources import say
+from service.cli.terminal import say
 from service.domain.errors import ServiceError
 
 if TYPE_CHECKING:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from service.cli.sources import StateDir, Zone, read_time, report, report_until_stopped, say
-from service.cli.terminal import JsonOption, UrlOption, connect
+from service.cli.sources import StateDir, Zone, report, report_until_stopped
+from service.cli.terminal import JsonOption, UrlOption, connect, say
+from service.cli.times import EXAMPLES, read_moment, read_time
 from service.domain.errors import ServiceError
 
 if TYPE_CHECKING:
@@ -114,7 +115,8 @@ def ingest_frigate(
         Option(envvar="PASSERBY_FRIGATE_LINK", help="Frigate's address for a browser, if another."),
     ] = None,
     since: Annotated[
-        str | None, Option(help="Go back to this time. [default: where it left off, or now]")
+        str | None,
+        Option(metavar="TIME", help=f"Go back to {EXAMPLES}. [default: where it left off, or now]"),
     ] = None,
     timezone: Zone = None,
     ca_file: Annotated[
@@ -135,7 +137,7 @@ def ingest_frigate(
     from service.sources.frigate.broker import Broker
     from service.sources.frigate.follower import Follower
 
-    first = read_time("--since", since, timezone).timestamp() if since else None
+    first = read_moment("--since", since, "start", timezone).timestamp() if since else None
     with (
         closing(FrigateApi(frigate, ca_file)) as api,
         closing(connect(url, say, math.inf)) as client,

@@ -5,18 +5,20 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from service.cli.terminal import (
     DataDirOption,
     JsonOption,
     UrlOption,
-    err,
+    command_group,
     out,
     print_json,
-    print_table,
-    printable,
+    print_listing,
+    say,
+    tell,
 )
+from service.cli.times import local_time
 from service.domain.access import LOCAL, Caller, Role
 from service.domain.errors import ServiceError
 
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
     from service.client.http import RemoteKeyring
     from service.store.keyring import Keyring
 
-app = Typer(help="Create, list and revoke API keys.", no_args_is_help=True, rich_markup_mode=None)
+app = command_group("keys", "Create, list and revoke API keys.")
 
 Name = Annotated[str, Argument(help="Whose it is. The audit trail shows this name.")]
 
@@ -46,7 +48,7 @@ def create(
     if as_json:
         print_json(made.model_dump(mode="json"))
     else:
-        err.print(printable(f"Made the {made.role} key {made.name}. It can't be shown again:"))
+        say(f"Made the {made.role} key {made.name}. It can't be shown again:")
         out.print(made.key)
 
 
@@ -57,22 +59,18 @@ def list_keys(
     """Show each key's name, role and dates."""
     with _keyring(url, data_dir) as keyring:
         keys = keyring.all()
-    if as_json:
-        print_json([key.model_dump(mode="json") for key in keys])
-    elif not keys:
-        out.print("There are no keys but the owner's. `passerby keys create` makes one.")
-    else:
-        print_table(
-            [
-                {
-                    "Name": key.name,
-                    "Role": key.role,
-                    "Created (UTC)": f"{key.created:%F %T}",
-                    "Revoked (UTC)": key.revoked and f"{key.revoked:%F %T}",
-                }
-                for key in keys
-            ]
-        )
+    listed = [key.model_dump(mode="json") for key in keys]
+    rows = [
+        {
+            "Name": key["name"],
+            "Role": key["role"],
+            "Created": local_time(key["created"]),
+            "Revoked": local_time(key["revoked"]),
+        }
+        for key in listed
+    ]
+    advice = "There are no keys but the owner's. `passerby keys create` makes one."
+    print_listing(listed, as_json, rows, advice)
 
 
 @app.command()
@@ -80,7 +78,7 @@ def revoke(name: Name, url: UrlOption = None, data_dir: DataDirOption = None) ->
     """Stop a key from working, at once."""
     with _keyring(url, data_dir) as keyring:
         keyring.revoke(name, Caller(LOCAL))
-    out.print(printable(f"Revoked {name}"))
+    tell(f"Revoked {name}")
 
 
 @contextmanager
@@ -110,5 +108,5 @@ def _keyring(url: str | None, data_dir: Path | None) -> Iterator["Keyring | Remo
         raise ServiceError(f"no server is running, and {folder.path} holds no gallery")
     advice = "Set PASSERBY_URL and PASSERBY_API_KEY to reach it."
     with folder.claimed(advice), closing(Sqlite(folder.database)) as database:
-        err.print(printable(f"No server is running; these are the keys in {folder.path}"))
+        say(f"No server is running; these are the keys in {folder.path}")
         yield Keyring(database)

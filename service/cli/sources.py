@@ -9,12 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from service.cli.terminal import err, out, print_json, printable, progress_bar
-from service.domain.errors import ServiceError
+from service.cli.terminal import out, print_json, progress_bar, say
 
 if TYPE_CHECKING:
-    from datetime import datetime
-
     from service.sources.sending import IngestResult
 
 STATUSES = ("created", "duplicate", "rejected", "skipped")
@@ -25,20 +22,6 @@ StateDir = Annotated[
     Path | None,
     Option(envvar="PASSERBY_STATE_DIR", help="Notes what was sent. [default: ~/.passerby/sources]"),
 ]
-
-
-def read_time(option: str, text: str, zone: str | None) -> "datetime":
-    from service.sources.times import Clock
-
-    try:
-        return Clock.for_column([text], zone, None).read(text.strip())
-    except (ValueError, ServiceError) as error:
-        cause = str(error).replace("give --date-order", "write the year first")
-        raise ServiceError(f"{option}: {cause}") from None
-
-
-def say(text: str) -> None:
-    err.print(printable(text))
 
 
 def report(results: Iterable["IngestResult"], total: int | None, as_json: bool) -> None:

@@ -40,6 +40,10 @@ DataDirOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
+def command_group(name: str, summary: str) -> typer.Typer:
+    return typer.Typer(name=name, help=summary, no_args_is_help=True, rich_markup_mode=None)
+
+
 def connect(
     url: str | None, say: Callable[[str], None] | None = None, patience: float = SOURCE_PATIENCE
 ) -> "Client":
@@ -70,6 +74,20 @@ def printable(value: object) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
 
 
+def tell(text: str) -> None:
+    """Prints a line of a command's result."""
+    out.print(printable(text))
+
+
+def say(text: str) -> None:
+    """Prints a line on standard error, where it stays out of a result that a program reads."""
+    err.print(printable(text))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def print_table(rows: list[dict[str, Any]]) -> None:
     """Empty columns are left out. Cells are never cut short: an id is of use only whole."""
     headings = [name for name in rows[0] if any(row[name] is not None for row in rows)]
@@ -81,3 +99,19 @@ def print_table(rows: list[dict[str, Any]]) -> None:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
+
+
+def print_result(reply: object, as_json: bool, text: str) -> None:
+    """Prints the server's reply for a program, or a sentence for a person."""
+    if as_json:
+        print_json(reply)
+    else:
+        tell(text)
+
+
+def print_listing(reply: object, as_json: bool, rows: list[dict[str, Any]], if_none: str) -> None:
+    """Prints the server's reply for a program, or a table for a person."""
+    if rows and not as_json:
+        print_table(rows)
+    else:
+        print_result(reply, as_json, if_none)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from service.cli import detecting
-from service.cli.sources import StateDir, Zone, read_time, report, say
+from service.cli.sources import StateDir, Zone, report
 from service.cli.terminal import (
     Device,
     DeviceOption,
@@ -22,7 +22,9 @@ from service.cli.terminal import (
     err,
     printable,
     progress_bar,
+    say,
 )
+from service.cli.times import read_time
 from service.domain.errors import ServiceError
 from service.sources.video.options import Options
 

@@ -9,8 +9,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from service.cli import detecting
-from service.cli.sources import StateDir, report_until_stopped, say
-from service.cli.terminal import Device, DeviceOption, JsonOption, UrlOption, connect
+from service.cli.sources import StateDir, report_until_stopped
+from service.cli.terminal import Device, DeviceOption, JsonOption, UrlOption, connect, say
 from service.domain.errors import ServiceError
 from service.sources.video.options import Options
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 import pytest
 
-from service.cli.sources import read_time
+from service.cli.times import read_time
 from service.domain.errors import ServiceError
 from service.sources.video.decoding import Decoder
 from service.sources.video.inputs import sort_arguments, starts
