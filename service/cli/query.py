@@ -1,35 +1,48 @@
-"""`passerby query`"""
+"""`passerby query` and `passerby route`, which search the gallery for one person."""
 
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Option
 
-from service.cli.terminal import JsonOption, UrlOption, connect, out, print_json, print_table
+from service.cli import options
+from service.cli.columns import Json, judgement, origin, place
+from service.cli.lookup import case_id, check_cameras
+from service.cli.terminal import JsonOption, UrlOption, connect, print_listing, say
+from service.cli.times import period_fields, time_field
 
-Cameras = Annotated[list[str] | None, Option(help="Repeat it for several cameras.")]
-Time = Annotated[str | None, Option(help="Such as 2026-03-14T09:30:00+01:00.")]
+NO_SIGHTINGS = "No sightings: the gallery is empty, or no crop passes the filters."
+
+Verdict = Literal["sure", "possible", "unlikely"]
+Case = Annotated[
+    str | None,
+    Option(metavar="NAME|ID", help="Search with a case's pictures and its marked sightings."),
+]
+Upper = Annotated[str | None, Option(metavar="COLOUR", help="The top's colour, such as red.")]
+Lower = Annotated[str | None, Option(metavar="COLOUR", help="That of the trousers or skirt.")]
+Rerank = Annotated[bool, Option("--rerank", help="Weigh matches by shared neighbours.")]
 
 
 def query(
-    images: Annotated[
-        list[Path] | None, Argument(exists=True, dir_okay=False, help="Pictures of one person.")
-    ] = None,
-    gallery_id: Annotated[list[str] | None, Option(help="A stored crop to ask with.")] = None,
-    top_k: Annotated[int, Option(help="The most matches to show.")] = 10,
-    rerank: Annotated[bool, Option("--rerank", help="Order matches by shared neighbours.")] = False,
-    box: Annotated[str | None, Option(help="x1,y1,x2,y2, if the picture is a whole frame.")] = None,
-    camera_id: Annotated[str | None, Option(help="The camera that took the pictures.")] = None,
-    camera: Cameras = None,
-    exclude_camera: Cameras = None,
-    since: Time = None,
-    until: Time = None,
+    images: options.Images = None,
+    gallery_id: options.GalleryIds = None,
+    case: Case = None,
+    upper: Upper = None,
+    lower: Lower = None,
+    box: options.Box = None,
+    camera_id: options.CameraId = None,
+    timestamp: options.Timestamp = None,
+    camera: options.Cameras = None,
+    exclude_camera: options.ExcludedCameras = None,
+    since: options.Since = None,
+    until: options.Until = None,
     verdict: Annotated[
-        Literal["sure", "possible", "unlikely"] | None,
-        Option(case_sensitive=False, help="The least verdict to show."),
+        Verdict | None, Option(case_sensitive=False, help="The least verdict to show.")
     ] = None,
-    min_score: Annotated[float | None, Option(help="Leave out matches that score less.")] = None,
+    min_score: options.MinScore = None,
+    top_k: Annotated[int, Option(help="The most matches to show.")] = 10,
+    rerank: Rerank = False,
     group_by: Annotated[
         Literal["track", "camera"] | None,
         Option(case_sensitive=False, help="Show only the best crop of each."),
@@ -37,42 +50,104 @@ def query(
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find a person's sightings in the gallery, best first."""
+    """Find a person by picture or clothing, best match first."""
+    found = _search(
+        "/query",
+        url,
+        images,
+        any_camera=as_json,  # programs rely on a camera with no crops matching nothing
+        gallery_id=gallery_id,
+        case=case,
+        upper=upper,
+        lower=lower,
+        box=box,
+        camera_id=camera_id,
+        timestamp=timestamp,
+        camera=camera,
+        exclude_camera=exclude_camera,
+        since=since,
+        until=until,
+        verdict=verdict,
+        min_score=min_score,
+        top_k=top_k,
+        rerank=rerank,
+        group_by=group_by,
+    )
+    rows = [
+        {"Rank": match["rank"]} | judgement(match) | place(match) | _details(match)
+        for match in found["matches"]
+    ]
+    print_listing(found, as_json, rows, NO_SIGHTINGS)
+
+
+def route(
+    images: options.Images = None,
+    gallery_id: options.GalleryIds = None,
+    case: Case = None,
+    upper: Upper = None,
+    lower: Lower = None,
+    box: options.Box = None,
+    camera_id: options.CameraId = None,
+    timestamp: options.Timestamp = None,
+    camera: options.Cameras = None,
+    exclude_camera: options.ExcludedCameras = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    verdict: Annotated[
+        Verdict | None,
+        Option(case_sensitive=False, help="The least verdict to show. [default: possible]"),
+    ] = None,
+    min_score: options.MinScore = None,
+    top_k: Annotated[int, Option(help="The most sightings to show.")] = 100,
+    rerank: Rerank = False,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show where a person went, in order of time."""
+    found = _search(
+        "/route",
+        url,
+        images,
+        any_camera=False,
+        gallery_id=gallery_id,
+        case=case,
+        upper=upper,
+        lower=lower,
+        box=box,
+        camera_id=camera_id,
+        timestamp=timestamp,
+        camera=camera,
+        exclude_camera=exclude_camera,
+        since=since,
+        until=until,
+        verdict=verdict,
+        min_score=min_score,
+        top_k=top_k,
+        rerank=rerank,
+    )
+    rows = [
+        place(each, each["span"]) | judgement(each) | _details(each) for each in found["sightings"]
+    ]
+    print_listing(found, as_json, rows, NO_SIGHTINGS)
+    if len(rows) == top_k:
+        say(f"These are the best {top_k:,}, and there may be more. Raise --top-k to see them.")
+
+
+def _search(
+    path: str, url: str | None, images: list[Path] | None, any_camera: bool, **fields: Any
+) -> Json:
+    """Sends the options as the call's fields. Unless `any_camera`, each --camera must be known."""
+    fields |= period_fields(fields["since"], fields["until"])
+    fields["timestamp"] = time_field("--timestamp", fields["timestamp"], None)
+    cameras = fields["camera"] or []
+    named = [*cameras, *(fields["exclude_camera"] or []), fields["camera_id"]]
     with closing(connect(url)) as client:
-        found = client.query(
-            [image.read_bytes() for image in images or []],
-            gallery_id=gallery_id,
-            top_k=top_k,
-            rerank=rerank,
-            box=box,
-            camera_id=camera_id,
-            camera=camera,
-            exclude_camera=exclude_camera,
-            since=since,
-            until=until,
-            verdict=verdict,
-            min_score=min_score,
-            group_by=group_by,
-        )
-    if as_json:
-        print_json(found)
-    elif not found["matches"]:
-        out.print(
-            "No sightings: the gallery is empty, or no crop has that camera, time or verdict."
-        )
-    else:
-        rows = [
-            {
-                "Rank": match["rank"],
-                "Score": f"{match['score']:.3f}",
-                "Verdict": match["verdict"],
-                "Camera": match["camera_id"],
-                "Time (UTC)": match["timestamp"][:19].replace("T", " "),
-                "Track": match["track_id"],
-                "Label": match["label"],
-                "File": match["metadata"].get("file"),
-                "Id": match["id"],
-            }
-            for match in found["matches"]
-        ]
-        print_table(rows)
+        check_cameras(client, needed=[] if any_camera else cameras, expected=named)
+        if fields["case"] is not None:
+            fields["case"] = case_id(client, fields["case"])
+        return client.post(path, options.read_pictures(images), **fields)
+
+
+def _details(match: Json) -> Json:
+    confirmed = {"Confirmed": "yes" if match["confirmed"] else None}
+    return confirmed | origin(match) | {"Playback": match["playback_url"]}
