@@ -3,24 +3,30 @@
 import sys
 from pathlib import Path
 
-import typer
-
 from model.errors import ModelError
 from service.cli import (
     adapt,
+    alerts,
     backup,
+    cameras,
+    cases,
     doctor,
     evaluate,
     ingest,
     keys,
+    labels,
     models,
     query,
     serve,
+    shift_times,
     train,
     video,
     watch,
+    watchlist,
+    webhooks,
 )
-from service.cli.terminal import err, printable
+from service.cli.sections import Sections, app_of
+from service.cli.terminal import say
 from service.domain.errors import ServiceError
 
 EXTRAS = {  # with the modules that show one to be missing
@@ -34,34 +40,40 @@ EXTRAS = {  # with the modules that show one to be missing
     '".[video]"': ("av", "supervision", "trackers"),
 }
 
-app = typer.Typer(
-    help="Person re-identification for camera networks.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+SECTIONS: Sections = {
+    "Run the service": (serve.serve, doctor.doctor),
+    "Add people to the gallery": (
+        video.ingest_video,
+        watch.watch,
+        ingest.ingest,
+        ingest.ingest_frigate,
+    ),
+    "Find a person": (query.query, query.route, cases.app, watchlist.app, alerts.app),
+    "Look after a site": (
+        cameras.app,
+        shift_times.shift_times,
+        webhooks.app,
+        keys.app,
+        backup.backup,
+        backup.move_to_postgres,
+    ),
+    "Adapt the search to your cameras": (labels.app, adapt.adapt, adapt.training_set),
+    "Make and measure models": (
+        train.train,
+        train.export,
+        models.import_model,
+        models.calibrate,
+        models.learn_colours,
+        evaluate.evaluate,
+    ),
+}
+
+app = app_of(
+    SECTIONS,
+    "Person re-identification for camera networks.\n\n"
+    "Start with serve, add a recording with ingest-video, and follow a person with route. "
+    "`passerby COMMAND --help` lists a command's options.",
 )
-for command in (
-    serve.serve,
-    ingest.ingest,
-    video.ingest_video,
-    watch.watch,
-    ingest.ingest_frigate,
-    query.query,
-    adapt.adapt,
-    adapt.training_set,
-    backup.backup,
-    backup.move_to_postgres,
-    train.train,
-    train.export,
-    models.calibrate,
-    models.learn_colours,
-    models.import_model,
-    evaluate.evaluate,
-    doctor.doctor,
-):
-    app.command()(command)
-app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:
@@ -79,5 +91,5 @@ def main() -> None:
 
 
 def _fail(cause: object) -> None:
-    err.print(f"passerby: {printable(cause)}")
+    say(f"passerby: {cause}")
     sys.exit(1)

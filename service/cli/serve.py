@@ -14,7 +14,7 @@ def serve(
     port: Annotated[int | None, Option(help="0 picks a free one. [default: 8000]")] = None,
     data_dir: Annotated[Path | None, Option(help="For the gallery. [default: ~/.passerby]")] = None,
     model: Annotated[
-        Path | None, Option(help="bundled, or an ONNX file. [default: the gallery's own]")
+        Path | None, Option(help="bundled, fast or an ONNX file. [default: the gallery's own]")
     ] = None,
     device: Annotated[Device | None, Option(case_sensitive=False, help="[default: auto]")] = None,
     detector: Annotated[
