@@ -69,15 +69,20 @@ def parse_sheet(text: str, file: Path, headings: Headings, required: Collection[
     return Sheet(rows, ignored, faults)
 
 
-def listed_file(sheet: Path, cell: str) -> Path:
-    """Find the file that a cell names, from the sheet's own folder.
+def path_spellings(cell: str) -> list[str]:
+    """Return the paths that a cell may mean, with the one that is closest to its text first.
 
     A name that was typed or pasted may differ from the file's in its spaces or its Unicode form.
     """
     written = cell.replace("\\", "/")
     forms = (unicodedata.normalize(form, SPACES.sub(" ", written)) for form in ("NFC", "NFD"))
-    paths = (sheet.parent / name for name in (written, *forms))
-    return next(filter(os.path.isfile, paths), sheet.parent / written)
+    return [written, *forms]
+
+
+def listed_file(sheet: Path, cell: str) -> Path:
+    """Find the file that a cell names, from the sheet's own folder."""
+    paths = [sheet.parent / name for name in path_spellings(cell)]
+    return next(filter(os.path.isfile, paths), paths[0])
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from index.adaptation.metric_learning import MIN_PEOPLE
 from index.engines.protocol import Filter
 from index.scoring.search import Wanted
 from index.scoring.verdict import Verdict
-from model.datasets.sheets import PATH, PERSON, parse_sheet
+from model.datasets.sheets import PATH, PERSON, parse_sheet, path_spellings
 from model.errors import ModelError
 from model.names import name_key
 from service.domain.access import Caller
@@ -97,7 +97,7 @@ class Labelling:
         rows = {
             line: row for line, row in sheet.rows.items() if row["label"] or line in sheet.faults
         }
-        files = self._crops.ids_by_file({row["file"] for row in rows.values() if row.get("file")})
+        files = self._ids_by_cell({row["file"] for row in rows.values() if row.get("file")})
         labels: dict[str, str] = {}
         for line, row in rows.items():
             try:
@@ -110,6 +110,15 @@ class Labelling:
         if not labels:
             raise RefusalError("table: it has no labels")
         return self._editor.label(labels, whole_tracks, by)
+
+    def _ids_by_cell(self, cells: set[str]) -> dict[str, list[str]]:
+        """For each cell, the crops that came from the first spelling of its path that has any."""
+        spellings = {cell: [cell, *path_spellings(cell)] for cell in cells}
+        stored = self._crops.ids_by_file({path for paths in spellings.values() for path in paths})
+        return {
+            cell: next((stored[path] for path in paths if path in stored), [])
+            for cell, paths in spellings.items()
+        }
 
 
 def _row_of(
@@ -125,6 +134,6 @@ def _row_of(
         return label, [row["id"]]
     if not row.get("file"):
         raise ValueError("it needs a crop's id or file")
-    if len(ids := files.get(row["file"], [])) != 1:
+    if len(ids := files[row["file"]]) != 1:
         raise ValueError(f"{len(ids)} crops came from the file {row['file']!r}; give the crop's id")
     return label, ids

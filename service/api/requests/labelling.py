@@ -1,6 +1,6 @@
 """The fields of the calls that gather labels."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -23,5 +23,6 @@ class AnswerForm(Fields):
 
 
 class TableForm(Fields):
+    blank_is_absent: ClassVar[bool] = False  # an empty file is not a missing field
     table: str = Field(description="A CSV file with the columns `label`, and `id` or `file`.")
     whole_tracks: bool = Field(False, description="Also label the other crops of their tracks.")
