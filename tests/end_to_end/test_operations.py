@@ -1,6 +1,7 @@
 """What an admin does to a real server, and what befalls it."""
 
 import json
+import os
 import resource
 import socket
 import stat
@@ -22,7 +23,9 @@ from tests.services import eventually
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
     home = tmp_path_factory.mktemp("operations")
-    with server(home / "data", HOME=str(home)) as running:
+    # This starts before `own_home`, so it blanks the developer's settings itself.
+    unset = {name: "" for name in os.environ if name.startswith("PASSERBY_")}
+    with server(home / "data", HOME=str(home), **unset) as running:
         running.home = str(home)
         yield running
 

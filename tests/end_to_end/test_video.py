@@ -6,10 +6,12 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.calls import assert_refused, column, post
 from tests.detectors import detector
+from tests.pictures import encoded
 from tests.processes import follower, passerby, server
 from tests.services import eventually
-from tests.videos import GREEN, RED, colour_of, write_video
+from tests.videos import GREEN, RED, SIZE, boxes, colour_of, scene, write_video
 
 VIDEO_DATA = os.environ.get("PASSERBY_VIDEO_DATA")
 
@@ -49,6 +51,19 @@ def test_a_folder_of_videos_is_added_once_past_a_file_that_is_broken(tmp_path, m
         assert (counts["created"], counts["duplicate"]) == (0, len(stored))
         nothing = passerby("ingest-video", "day/9.mp4", "specks.txt", *options, status=1)
         assert "nothing was stored, as no person's track has a usable box" in nothing.stderr
+
+
+def test_a_server_with_a_detector_finds_the_people_in_a_frame(tmp_path):
+    frame = encoded(scene(10))
+    with server(tmp_path / "data", "--detector", detector(tmp_path / "d.onnx")) as running:
+        assert running.http.get("/info").json()["detector"]
+        found = post(running.http, "/detect", frame).json()
+        assert (found["width"], found["height"]) == SIZE
+        red, green = sorted(column(found["people"], "box"))
+        assert red == pytest.approx(boxes(10)[RED], abs=4)
+        assert green == pytest.approx(boxes(10)[GREEN], abs=4)
+        assert_refused(post(running.http, "/detect", b"text"), 422, "picture")
+        assert records(running) == []
 
 
 def test_watch_outlasts_the_loss_of_its_camera_and_of_its_server(tmp_path, program):
