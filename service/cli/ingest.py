@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from service.cli.sources import StateDir, Zone, read_time, report, report_until_stopped, say
-from service.cli.terminal import JsonOption, UrlOption, connect
+from service.cli.sources import StateDir, Zone, report, report_until_stopped
+from service.cli.terminal import JsonOption, UrlOption, connect, say
+from service.cli.times import EXAMPLES, read_moment, read_time
 from service.domain.errors import ServiceError
 
 if TYPE_CHECKING:
@@ -55,7 +56,6 @@ def ingest(
     from service.sources.pattern import FIELDS, compile_pattern
     from service.sources.sending import send
     from service.sources.times import Clock
-    from service.sources.watched import WatchedFolder
 
     moment = timestamp and read_time("--timestamp", timestamp, timezone).isoformat()
     given = {"camera_id": camera, "label": label, "track_id": track, "timestamp": moment}
@@ -76,6 +76,8 @@ def ingest(
     )
 
     if watch:
+        from service.sources.watched import WatchedFolder
+
         with (
             closing(connect(url, say, math.inf)) as client,
             closing(_ledger(state_dir, client, str(source.resolve()))) as ledger,
@@ -113,7 +115,8 @@ def ingest_frigate(
         Option(envvar="PASSERBY_FRIGATE_LINK", help="Frigate's address for a browser, if another."),
     ] = None,
     since: Annotated[
-        str | None, Option(help="Go back to this time. [default: where it left off, or now]")
+        str | None,
+        Option(metavar="TIME", help=f"Go back to {EXAMPLES}. [default: where it left off, or now]"),
     ] = None,
     timezone: Zone = None,
     ca_file: Annotated[
@@ -134,7 +137,7 @@ def ingest_frigate(
     from service.sources.frigate.broker import Broker
     from service.sources.frigate.follower import Follower
 
-    first = read_time("--since", since, timezone).timestamp() if since else None
+    first = read_moment("--since", since, "start", timezone).timestamp() if since else None
     with (
         closing(FrigateApi(frigate, ca_file)) as api,
         closing(connect(url, say, math.inf)) as client,
