@@ -60,6 +60,7 @@ SECTIONS: Sections = {
     "Adapt the search to your cameras": (labels.app, adapt.adapt, adapt.training_set),
     "Make and measure models": (
         train.train,
+        train.shrink,
         train.export,
         models.import_model,
         models.calibrate,

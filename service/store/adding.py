@@ -33,10 +33,13 @@ class Known(NamedTuple):
     track_id: str | None
 
     def is_repeated_by(self, crop: NewCrop) -> bool:
-        """The same picture on another camera, or at another stated time, is a new sighting."""
+        """The same picture on another camera, or at another stated time, is a new sighting.
+
+        One that is sent with no camera or no time differs in neither.
+        """
         timed = crop.time_stated and self.sent_time is not None
         same_time = not timed or crop.time in (self.time, self.sent_time)
-        return (self.digest, self.camera_id) == (crop.digest, crop.camera_id) and same_time
+        return self.digest == crop.digest and crop.camera_id in (None, self.camera_id) and same_time
 
 
 KNOWN = (

@@ -97,7 +97,9 @@ def test_a_picture_on_another_camera_or_at_another_time_is_a_new_sighting(http):
     sightings = [{"camera_id": c, "timestamp": at(m)} for c, m in (("a", 0), ("b", 0), ("a", 9))]
     assert [status(**each) for each in sightings * 2] == ["created"] * 3 + ["duplicate"] * 3
     assert [status(camera_id=name) for name in "acc"] == ["duplicate", "created", "duplicate"]
-    assert status(camera_id="a", timestamp=at(99), timestamp_inferred=True) == "duplicate"
+    assert (
+        status() == status(camera_id="a", timestamp=at(99), timestamp_inferred=True) == "duplicate"
+    )
     both = add(http, speck(1), speck(1), speck(1), items=[sightings[0], *sightings[:2]])
     assert column(both, "status") == ["created", "duplicate", "created"]
     sight(http, 2, 0)
