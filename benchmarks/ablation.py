@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from benchmarks.loose_boxes import Loosen
+from benchmarks.recording import publish
 from index.engines.faiss_cpu import CpuIndex
 from index.metrics.ranking import Accuracy, summarize
 from model.datasets.layouts import read_test_set, read_training_set
@@ -19,7 +20,6 @@ from model.training.checkpoint import load_checkpoint
 from model.training.hardware import training_device
 from model.training.recipe import Recipe, load_recipe
 from model.training.run import Run
-from service.cli.terminal import print_table
 from service.evaluation.ranking import TestSet, measure
 from service.inference.engine import Engine
 
@@ -92,7 +92,7 @@ def main(
             print("{}: {:.1f} / {:.1f}, loose {:.1f}".format(run, *trials[-1]), flush=True)
         figures = map(with_noise, zip(*trials, strict=True))
         rows.append({"Variant": name, **dict(zip(HEADINGS, figures, strict=True))})
-    print_table(rows)
+    publish("ablation", "Variants", rows)
 
 
 if __name__ == "__main__":

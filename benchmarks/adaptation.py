@@ -1,144 +1,105 @@
-"""What adapting gains at a strange site, what it costs on familiar cameras, and how long it takes.
+"""What adapting gains at real sites, for people whom it was not fitted on, and when it does harm.
 
-python -m benchmarks.adaptation FOLDER
+python -m benchmarks.adaptation DATA [MODEL]
+
+DATA is as for `benchmarks.sites`.
 """
 
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import verdicts
-from benchmarks.described import Crops, Row, measured
-from benchmarks.plot import plot_gain
-from benchmarks.servers import passerby
-from benchmarks.speed.bench import seconds
-from benchmarks.speed.crowd import stand_in
-from benchmarks.strange_site import at_strange_site
-from index.adaptation import camera_means
-from index.adaptation.metric_learning import Labelled, adapt, learn
-from index.adaptation.site_transform import Learned, SiteTransform
-from model.datasets.changed_cameras import change
-from model.datasets.layouts import read_test_set
-from model.datasets.samples import DISTRACTOR
-from model.runtime.model_file import BUNDLED, read_model_file
-from service.cli.terminal import print_table
-from service.inference.engine import Engine, start_engine
-from service.operations.data_folder import DataFolder
-from service.search.labelled import pick_labelled
-from service.store.sqlite import Sqlite
-from service.store.store import Store, StoredImage
+from benchmarks.described import AS_IT_IS, Crops, load_embedder, measured
+from benchmarks.recording import Row, publish
+from benchmarks.sites import site_crops
+from index.adaptation.metric_learning import Labelled, adapt
+from index.adaptation.site_transform import SiteTransform
+from index.scoring.verdict import Calibration
 
-LABELLED = (60, 100, 200, 300)  # people
-WRONG = 0.1
-TRACK_STEPS = 4
-TIMED_CROPS = 10_000
+SPLITS = 4
+SEEN_SHARE = 300 / 485  # of a site's people; the others are searched for
+LABELLED = (60, 120, 300)
 
 
-@dataclass
-class Site:
-    """Some test people may be labelled. Only the others are searched for, and among."""
+def with_labels(seen: Crops, people: np.ndarray) -> SiteTransform:
+    """As `passerby adapt` learns it."""
+    base, crops = seen.gallery().transform, seen.showing(people)
+    numbers = (np.unique(column, return_inverse=True)[1] for column in vars(crops.labels).values())
+    described, manifest = crops.through(base).described, crops.manifest
+    labelled = Labelled(described, crops.described.vectors, next(numbers), next(numbers), True)
+    trial = adapt(
+        labelled, manifest.stripe_share, Calibration.of(manifest.calibration), lambda _: None
+    )
+    if not (trial.metric and base.metric):
+        return base
+    return replace(base, metric=base.metric.then(trial.metric), stripe_share=trial.stripe_share)
 
-    engine: Engine
-    queries: Crops
-    everyone: Crops
 
-    def __post_init__(self) -> None:
-        rng, vectors = np.random.default_rng(0), self.everyone.described.vectors
-        self.people = rng.permutation(np.unique(self.queries.labels.people))
-        others = np.append(self.people[max(LABELLED) :], DISTRACTOR)
-        self.queries, self.gallery = self.queries.showing(others), self.everyone.showing(others)
-        cameras, most = self.everyone.labels.cameras, camera_means.SAMPLE
-        stranger = camera_means.typical_distance(rng.permutation(vectors)[:most])
-        samples = {c: rng.permutation(vectors[cameras == c])[:most] for c in np.unique(cameras)}
-        means = {name: camera_means.camera_mean(each, stranger) for name, each in samples.items()}
-        self.corrected = SiteTransform(camera_means.offsets(means))
-
-    def adapted(
-        self, people: int, wrong: float = 0, lens: SiteTransform | None = None
-    ) -> SiteTransform:
-        lens, rng = lens or self.corrected, np.random.default_rng(0)
-        crops = self.everyone.showing(self.people[:people]).through(lens)
-        labels = crops.labels.people
-        labels = np.where(rng.random(len(labels)) < wrong, rng.permutation(labels), labels)
-        picks = pick_labelled(
-            [(row, labels[row], crops.labels.cameras[row], None) for row in range(len(crops))]
-        )
-        labelled = Labelled(crops.described[np.array([*picks])], *np.transpose([*picks.values()]))
-        share = self.engine.embedder.manifest.stripe_share
-        return replace(lens, learned=adapt(labelled, share, lambda _: None).learned)
-
-    def from_tracks(self) -> SiteTransform:
-        """With no labels: each person on each camera stands for a track, and for a person."""
-        crops = self.everyone.showing(self.people[: max(LABELLED)]).through(self.corrected)
-        _, tracks = np.unique(crops.labels.people + crops.labels.cameras, return_inverse=True)
-        metric = learn(Labelled(crops.described, tracks, np.arange(len(crops))), TRACK_STEPS)
-        plain = self.gallery.searcher(self.engine)
-        assert plain.calibration
-        learned = Learned(metric, plain.stripe_share, plain.calibration)
-        return replace(self.corrected, learned=learned)
-
-    def figures(self, lens: SiteTransform, camera_known: bool = True) -> tuple[float, float]:
-        queries, gallery = self.queries.through(lens, camera_known), self.gallery.through(lens)
-        return measured(gallery.searcher(self.engine, lens.learned), queries, gallery)
-
-    def rows(self, whole: bool) -> Iterator[tuple[str, tuple[float, float]]]:
-        yield "The model alone", self.figures(SiteTransform())
-        yield "Cameras corrected", self.figures(self.corrected)
-        for people in LABELLED if whole else LABELLED[-1:]:
-            lens = self.adapted(people)
-            yield f"{people} people labelled", self.figures(lens)
-        print(f"The metric of {people} people went live: {bool(lens.learned)}")
-        yield "The same, with no camera_id", self.figures(lens, camera_known=False)
-        yield "The same, a tenth of labels wrong", self.figures(self.adapted(people, WRONG))
-        yield "Tracks as labels", self.figures(self.from_tracks())
-        if whole:
+def trials(crops: Crops, seed: int) -> Iterator[tuple[str, Crops, SiteTransform, bool]]:
+    """Each one's name, the people searched for, its transform, and if queries name cameras."""
+    people = np.random.default_rng(seed).permutation(np.unique(crops.labels.people))
+    others, rest = np.split(people, [round(SEEN_SHARE * len(people))])
+    seen, new = crops.showing(others), crops.showing(rest)
+    fitted = seen.gallery().transform
+    yield f"The cameras have seen {len(others)} others", new, fitted, True
+    yield "The same, with no camera_id in the query", new, fitted, False
+    for count in (30, 100):
+        if count < len(others):
             yield (
-                "Labels with no correction",
-                self.figures(self.adapted(people, lens=SiteTransform())),
+                f"They have seen {count} others",
+                new,
+                seen.showing(others[:count]).gallery().transform,
+                True,
             )
-            for each in (SiteTransform(), self.corrected, lens):
-                asked, stored = self.queries.through(each), self.gallery.through(each)
-                print_table(
-                    list(verdicts.searches(self.engine, asked, stored, each.learned, [(2, None)]))
-                )
+    one = seen[seen.labels.cameras == seen.labels.cameras[0]]
+    yield "Only one camera has seen anyone", new, one.gallery().transform, True
+    for count in (10, 30, 60):
+        few = crops.showing(people[:count])
+        yield (
+            f"The {count} who are searched for fill the gallery",
+            few,
+            few.gallery().transform,
+            True,
+        )
+    for count in LABELLED:
+        if count <= len(others):
+            yield (
+                f"{count} of the others are labelled",
+                new,
+                with_labels(seen, others[:count]),
+                True,
+            )
 
 
-def time_and_memory(engine: Engine, crops: Crops) -> Row:
-    crops = crops[np.flatnonzero(crops.labels.people != DISTRACTOR)[:TIMED_CROPS]]
-    labels = zip(crops.labels.people.tolist(), crops.labels.cameras.tolist(), strict=True)
-    new = [
-        stand_in(row.to_bytes(32, "little"), camera, row, StoredImage("", b""), person)
-        for row, (person, camera) in enumerate(labels)
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        with closing(Sqlite(DataFolder(Path(folder)).database)) as database:
-            Store(database, engine.embedder.manifest).add(new, crops.described)
-        with passerby(Path(folder)) as server:
-            taken = seconds(server.client.call, "POST", "/adapt")
-            peak = f"{server.peak_bytes() / 1e9:.2f}"
-    return {"Labelled crops": f"{len(crops):,}", "Seconds": f"{taken:.0f}", "Server's GB": peak}
+def gains(crops: Crops) -> Iterator[Row]:
+    found: dict[str, list[np.ndarray]] = {}
+    for seed in range(SPLITS):
+        for name, stored, transform, known in trials(crops, seed):
+            queries = stored[stored.firsts()]
+            before, after = (
+                [
+                    measured(queries, stored, t, other_cameras=o, cameras_known=known)
+                    for o in (True, False)
+                ]
+                for t in (AS_IT_IS, transform)
+            )
+            found.setdefault(name, []).append(np.subtract(after, before))
+    for name, each in found.items():
+        other, every = ("{:+.1f} / {:+.1f}".format(*gain) for gain in np.mean(each, axis=0))
+        yield {"Fitted when": name, "Among the other cameras": other, "Among all cameras": every}
 
 
-def main(folder: str) -> None:
-    engine, test = start_engine(read_model_file(BUNDLED), "cpu"), read_test_set(Path(folder))
-    for name, view in (("Strange site", at_strange_site), ("Changed", change), ("As it is", None)):
-        site = Site(engine, *(Crops.of(engine, samples, view) for samples in test))
-        rows = dict(site.rows(whole=view is at_strange_site))
-        print_table([{name: what, "": f"{r:.1f} / {m:.1f}"} for what, (r, m) in rows.items()])
-        if view is at_strange_site:
-            curve = {0: rows["Cameras corrected"]} | {
-                n: rows[f"{n} people labelled"] for n in LABELLED
-            }
-            plot_gain({n: np.subtract(each, rows["The model alone"]) for n, each in curve.items()})
-            print_table([time_and_memory(engine, site.everyone)])
+def main(data: str, model: str = "bundled") -> None:
+    for site, crops in site_crops(Path(data), load_embedder(model)):
+        publish(
+            "adaptation", f"{Path(model).stem} at {site}: Rank-1 / mAP gained", list(gains(crops))
+        )
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
     main(*sys.argv[1:])

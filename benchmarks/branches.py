@@ -1,4 +1,4 @@
-"""What each branch of the bundled model adds to a search, on tight crops and on harder ones.
+"""What each branch of the bundled model adds to a search, on tight crops and on loose ones.
 
 python -m benchmarks.branches FOLDER
 """
@@ -7,15 +7,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.described import Crops, Row, figures
+from benchmarks.described import AS_IT_IS, Crops, figures, load_embedder
 from benchmarks.loose_boxes import Loosen
+from benchmarks.recording import Row, publish
 from index.descriptors import unit
-from model.datasets.changed_cameras import change
 from model.datasets.layouts import read_test_set, read_training_set
-from model.runtime.model_file import BUNDLED, read_model_file
-from service.cli.terminal import print_table
 from service.evaluation.ranking import Change
-from service.inference.engine import start_engine
 
 
 def narrowed(crops: Crops, columns: slice) -> Crops:
@@ -24,8 +21,8 @@ def narrowed(crops: Crops, columns: slice) -> Crops:
 
 
 def main(folder: str) -> None:
-    engine = start_engine(read_model_file(BUNDLED), "cpu")
-    manifest = engine.embedder.manifest
+    embedder = load_embedder("bundled")
+    manifest = embedder.manifest
     split = manifest.vector_size - manifest.training["recipe"]["network"]["region_channels"]
     choices = {
         "Global": (slice(split), 0),
@@ -37,16 +34,14 @@ def main(folder: str) -> None:
     rows: list[Row] = [{"Branches": name} for name in choices]
     views: dict[str, Change | None] = {
         "As it is": None,
-        "Changed cameras": change,
         "Loose boxes": Loosen(read_training_set(Path(folder))),
     }
     for heading, view in views.items():
-        whole = [Crops.of(engine, samples, view) for samples in test]
+        whole = [Crops.of(embedder, samples, view) for samples in test]
         for row, (columns, stripe_share) in zip(rows, choices.values(), strict=True):
             queries, gallery = (narrowed(crops, columns) for crops in whole)
-            searcher = replace(gallery.searcher(engine), stripe_share=stripe_share)
-            row[heading] = figures(searcher, queries, gallery)
-    print_table(rows)
+            row[heading] = figures(queries, gallery, replace(AS_IT_IS, stripe_share=stripe_share))
+    publish("branches", "Rank-1 / mAP", rows)
 
 
 if __name__ == "__main__":

@@ -1,68 +1,101 @@
-"""All of Market-1501's test set through HTTP, against a fresh default server.
+"""All of Market-1501's test set through HTTP, against a fresh default server."""
 
-python -m benchmarks.market1501 FOLDER [options of `passerby serve`]
-"""
-
-import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+import typer
 
+from benchmarks.colours import read_attributes
+from benchmarks.recording import Row, publish
+from benchmarks.routes import frame_times
 from benchmarks.servers import passerby
 from index.metrics.ranking import accuracy
 from index.scoring.search import MAX_TOP_K
 from model.datasets.layouts import read_test_set
-from model.datasets.samples import Sample
-from service.cli.terminal import print_table
+from model.datasets.samples import DISTRACTOR, Sample
 from service.client.http import Client
+from service.domain.times import from_microseconds
 from service.evaluation.ranking import labels_of
-from service.sources.folder import FolderSource
-from service.sources.sending import send
+from service.sources.sending import Crop, send
+
+RECORDED = 1_400_000_000 * 10**6  # The set doesn't say when; any start will do.
+SETTLING_SECONDS = 10  # The server adapts within 15.
+FIRST = 50  # results of a search by colour
 
 
-def ingest(client: Client, gallery: list[Sample]) -> dict[str, list[int]]:
+def moments(market: Path, samples: list[Sample]) -> list[str]:
+    return [
+        from_microseconds(RECORDED + t).isoformat() for t in frame_times(market, samples).tolist()
+    ]
+
+
+def ingest(client: Client, gallery: list[Sample], times: list[str]) -> dict[str, list[int]]:
     """Each id's rows in `gallery`: several, where the data set holds one picture twice."""
-    paths = [sample.path for sample in gallery]
+    crops = (
+        Crop(s.path.name, s.path.read_bytes(), {"camera_id": s.camera, "timestamp": moment})
+        for s, moment in zip(gallery, times, strict=True)
+    )
     rows: dict[str, list[int]] = {}
-    start = time.perf_counter()
-    for row, fate in enumerate(send(client, map(FolderSource(paths[0].parent).offer, paths))):
-        if fate.id is None:
-            sys.exit(f"{fate.name}: {fate.error}")
-        rows.setdefault(fate.id, []).append(row)
-    rate = len(paths) / (time.perf_counter() - start)
-    print(f"{len(paths):,} crops sent, {len(rows):,} stored, {rate:.0f} crops/s", flush=True)
+    for row, result in enumerate(send(client, crops)):
+        assert result.id, result
+        rows.setdefault(result.id, []).append(row)
     return rows
 
 
-def ask(client: Client, rerank: bool, query: Sample) -> list[str]:
-    reply = client.query([query.path.read_bytes()], top_k=MAX_TOP_K, rerank=rerank)
-    return [match["id"] for match in reply["matches"]]
+def colour_rows(client: Client, attributes: Path, people: dict[str, str]) -> Iterator[Row]:
+    """`people` gives each crop's person by its id. Distractors have no colours, and don't count."""
+    truth = read_attributes(attributes, "test")
+    for part, colours in client.call("GET", "/info")["colours"].items():
+        for colour in colours:
+            matches = client.query([], top_k=MAX_TOP_K, **{part: colour})["matches"]
+            found = [people[m["id"]] for m in matches if people[m["id"]] != DISTRACTOR][:FIRST]
+            right = [truth[part].get(person) == colour for person in found]
+            wearers = list(truth[part].values()).count(colour)
+            row = {"Part": part, "Colour": colour, "People who wear it": wearers}
+            yield row | {f"Right of the first {FIRST}, %": 100 * float(np.mean(right))}
 
 
-def main(folder: str, *options: str) -> None:
-    queries, gallery = read_test_set(Path(folder))
-    table: list[dict[str, Any]] = []
+def main(
+    market: Path,
+    model: str = "bundled",
+    device: str = "cpu",
+    attributes: Annotated[Path | None, typer.Option(help="market_attribute.mat")] = None,
+) -> None:
+    """Measure searches by picture, re-ranked, with travel times and by colour."""
+    queries, gallery = read_test_set(market)
+    seen = dict(zip(queries, moments(market, queries), strict=True))
+    title = Path(model).stem + f" on {device}" * (device != "cpu")
     with (
         tempfile.TemporaryDirectory() as data,
-        passerby(Path(data), *options) as server,
+        passerby(Path(data), "--model", model, "--device", device) as server,
         ThreadPoolExecutor(2) as pool,
     ):
         client = server.client
-        rows = ingest(client, gallery)
-        for rerank in (False, True):
-            replies = pool.map(partial(ask, client, rerank), queries)
-            rankings = (np.concatenate([rows[each] for each in ids]) for ids in replies)
-            result = accuracy(rankings, labels_of(queries), labels_of(gallery))
-            table.append({"rerank": rerank} | result.summary())
-    print_table(table)
+        rows = ingest(client, gallery, moments(market, gallery))
+        time.sleep(SETTLING_SECONDS)
+
+        def measure(name: str, timed: bool = False, **fields: Any) -> Row:
+            def ranking(query: Sample) -> np.ndarray:
+                place = {"camera_id": query.camera, "timestamp": seen[query]} if timed else {}
+                reply = client.query([query.path.read_bytes()], top_k=MAX_TOP_K, **fields, **place)
+                return np.concatenate([rows[match["id"]] for match in reply["matches"]])
+
+            result = accuracy(pool.map(ranking, queries), labels_of(queries), labels_of(gallery))
+            return {"Query": name, "Rank-1": result.cmc[0], "mAP": result.mean_ap}
+
+        table = [measure("A picture alone"), measure("Re-ranked", rerank=True)]
+        publish("market1501", title, [*table, measure("With its camera and time", timed=True)])
+        if attributes:
+            people = {crop: gallery[own[0]].person for crop, own in rows.items()}
+            publish(
+                "market1501", f"{title}: colours", list(colour_rows(client, attributes, people))
+            )
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
-    main(*sys.argv[1:])
+    typer.run(main)

@@ -1,9 +1,4 @@
-"""One of Intel's re-identification models on a test set, by our data reader and our metric.
-
-Its known figures check both. Needs `pip install openvino`.
-
-python -m benchmarks.peer FOLDER MODEL.xml [--changed-cameras]
-"""
+"""Intel's re-identification models behind our interface. They need `pip install openvino`."""
 
 import sys
 from pathlib import Path
@@ -12,14 +7,9 @@ from typing import Any
 import numpy as np
 
 from index.descriptors import unit
-from index.metrics.ranking import accuracy
-from model.datasets.changed_cameras import change
-from model.datasets.layouts import read_test_set
 from model.runtime.embedder import Outputs
 from model.runtime.model_file import Manifest
 from model.runtime.resizing import Pixels
-from service.cli.terminal import print_table
-from service.evaluation.ranking import describe, labels_of
 
 # Importing OpenVINO's converter would start its telemetry; only the runtime is needed.
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
@@ -55,20 +45,3 @@ class PeerEmbedder:
 
 def _keep(request: Any, vector: np.ndarray) -> None:
     vector[:] = request.get_output_tensor().data.ravel()
-
-
-def main(folder: str, xml: str, option: str = "") -> None:
-    peer = PeerEmbedder(Path(xml))
-    queries, gallery = read_test_set(Path(folder))
-    asked, stored = (
-        describe(peer, samples, lambda _: None, change if option else None).vectors
-        for samples in (queries, gallery)
-    )
-    rankings = (np.argsort(-(stored @ query)) for query in asked)
-    print_table([accuracy(rankings, labels_of(queries), labels_of(gallery)).summary()])
-
-
-if __name__ == "__main__":
-    if len(sys.argv) < 3 or sys.argv[3:] not in ([], ["--changed-cameras"]):
-        sys.exit(__doc__)
-    main(*sys.argv[1:])

@@ -12,25 +12,24 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.described import Crops, Row
+from benchmarks.described import Crops
 from benchmarks.engines import Milvus, PostgreSql, started
+from benchmarks.recording import Row, publish
 from benchmarks.speed.bench import seconds
-from benchmarks.speed.crowd import stand_in
+from benchmarks.speed.crowd import stand_in, store_for
 from index.adaptation.site_transform import SiteTransform
 from index.engines.milvus import MilvusIndex
-from index.engines.protocol import Filter
 from index.metrics.ranking import accuracy
-from index.scoring.search import MAX_TOP_K
+from index.scoring.search import MAX_TOP_K, Wanted
 from model.datasets.layouts import read_test_set
 from model.runtime.model_file import BUNDLED, read_model_file
-from service.cli.terminal import print_table
+from service.domain.crops import StoredImage
 from service.inference.engine import Engine, start_engine
 from service.search.index_sync import IndexSync
-from service.store.change_log import ChangeLog
+from service.store.adding import add_crops
 from service.store.database import Database
 from service.store.postgres import Postgres
 from service.store.sqlite import Sqlite
-from service.store.store import Store, StoredImage
 
 BATCH = 64
 PICTURE = StoredImage("image/jpeg", np.random.default_rng(0).bytes(2500))  # as large as the set's
@@ -39,25 +38,28 @@ PICTURE = StoredImage("image/jpeg", np.random.default_rng(0).bytes(2500))  # as 
 def measure(
     database: Database, engine: Engine, queries: Crops, gallery: Crops, milvus: Milvus | None = None
 ) -> Row:
-    manifest = engine.embedder.manifest
-    store = Store(database, manifest)
-    finder = IndexSync(engine, store, ChangeLog(database, manifest), SiteTransform())
+    store = store_for(database, engine.embedder.manifest)
+    sync = IndexSync(engine, database, SiteTransform())
     start = time.perf_counter()
     for first in range(0, len(gallery), BATCH):
         rows = range(first, min(first + BATCH, len(gallery)))
         new = [stand_in(row.to_bytes(32, "little"), "camera", row, PICTURE) for row in rows]
-        store.add(new, gallery.described[first : first + BATCH])
-        finder.catch_up()
+        add_crops(database, store, new, gallery.described[first : first + BATCH])
+        sync.catch_up()
+    while sync.push():
+        pass
     rate = len(gallery) / (time.perf_counter() - start)
-    if milvus and isinstance(finder.view.index, MilvusIndex):
-        milvus.seal(finder.view.index.collection)
+    if milvus and isinstance(shared := sync.shared_index(SiteTransform()), MilvusIndex):
+        milvus.seal(shared.collection)
+        for _ in range(2):  # until the crops are searched there, and no longer in memory
+            sync.push()
 
-    search = finder.view.searcher.search
-    rankings = (search(query, MAX_TOP_K, Filter(), False).keys - 1 for query in queries.each())
+    search = sync.view.searcher.search
+    rankings = (search(query, Wanted(MAX_TOP_K)).keys - 1 for query in queries.each())
     result = accuracy(rankings, queries.labels, gallery.labels)  # keys count from 1
-    times = [seconds(search, queries.one(row), 10, Filter(), False) for row in range(200)]
+    times = [seconds(search, queries.one(row), Wanted()) for row in range(min(200, len(queries)))]
     return {
-        "Store": store.engine,
+        "Store": database.engine.name,
         "Index": engine.index.engine,
         "Rank-1 / mAP": f"{result.cmc[0]:.1f} / {result.mean_ap:.1f}",
         "Crops/s stored and indexed": f"{rate:,.0f}",
@@ -67,14 +69,15 @@ def measure(
 
 def main(folder: str) -> None:
     engine = start_engine(read_model_file(BUNDLED), "cpu")
-    queries, gallery = (Crops.of(engine, samples) for samples in read_test_set(Path(folder)))
+    queries, gallery = (Crops.of(engine.embedder, each) for each in read_test_set(Path(folder)))
+    queries = queries[np.arange(0, len(queries), 8)]
     with tempfile.TemporaryDirectory() as data, closing(Sqlite(Path(data, "gallery"))) as file:
         rows = [measure(file, engine, queries, gallery)]
     with started(PostgreSql) as postgres, started(Milvus) as milvus:
         for index in (engine.index, MilvusIndex(engine.embedder.manifest.vector_size, milvus.url)):
             with closing(Postgres(postgres.new_database())) as shared:
                 rows.append(measure(shared, replace(engine, index=index), queries, gallery, milvus))
-    print_table(rows)
+    publish("scale-out", "Stores and engines", rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Does re-ranking do harm in sparse galleries or among tracks? Do several pictures help?
 
-python -m benchmarks.searches FOLDER [MODEL.onnx]
+python -m benchmarks.searches FOLDER [MODEL]
 """
 
 import io
@@ -11,16 +11,15 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageEnhance
 
-from benchmarks.described import Crops, Row, figures
+from benchmarks.described import Crops, figures, load_embedder
+from benchmarks.recording import Row, publish
 from index.descriptors import Descriptors, Keys
 from model.datasets.layouts import read_test_set
 from model.datasets.samples import Sample
-from model.runtime.model_file import BUNDLED, read_model_file
+from model.runtime.embedder import Embedder
 from model.runtime.pictures import read_crop
 from model.runtime.resizing import to_pixels
-from service.cli.terminal import print_table
 from service.evaluation.ranking import labels_of
-from service.inference.engine import Engine, start_engine
 
 TRACK_PEOPLE, TRACK_CROPS = 100, 50
 MOST_PICTURES = 4
@@ -36,18 +35,18 @@ def frames(crop: Image.Image, rng: np.random.Generator) -> Iterator[Image.Image]
         yield Image.open(file)
 
 
-def tracks_of(engine: Engine, samples: list[Sample]) -> Crops:
-    rng, manifest, parts = np.random.default_rng(0), engine.embedder.manifest, []
+def tracks_of(embedder: Embedder, samples: list[Sample]) -> Crops:
+    rng, manifest, parts = np.random.default_rng(0), embedder.manifest, []
     for sample in samples:
         track = frames(read_crop(sample.path), rng)
         pixels = [to_pixels(f, manifest.height, manifest.width, manifest.resize) for f in track]
-        parts.append(Descriptors(*engine.embedder.embed(np.stack(pixels))[:2]))
+        parts.append(Descriptors(*embedder.embed(np.stack(pixels))[:2]))
     repeated = [sample for sample in samples for _ in range(TRACK_CROPS)]
-    return Crops(Descriptors.concatenate(parts), labels_of(repeated))
+    return Crops(manifest, Descriptors.concatenate(parts), labels_of(repeated))
 
 
 def odd_galleries(
-    engine: Engine, queries: Crops, everyone: Crops, samples: list[Sample]
+    embedder: Embedder, queries: Crops, everyone: Crops, samples: list[Sample]
 ) -> Iterator[Row]:
     rng = np.random.default_rng(0)
     rows_of = [
@@ -58,44 +57,43 @@ def odd_galleries(
     def some(crops: int, people: int | None = None) -> Keys:
         return np.concatenate([rows[:crops] for rows in rows_of[:people]])
 
-    tracks = tracks_of(engine, [samples[row] for row in some(2, TRACK_PEOPLE)])
+    tracks = tracks_of(embedder, [samples[row] for row in some(2, TRACK_PEOPLE)])
     galleries = {f"{crops} a person": everyone[some(crops)] for crops in (1, 2, 5)} | {
         "2 each of 50 people": everyone[some(2, 50)],
         f"2 tracks of {TRACK_CROPS} each of {TRACK_PEOPLE} people": tracks,
     }
     for name, gallery in galleries.items():
-        asked, searcher = queries.showing(gallery.labels.people), gallery.searcher(engine)
+        asked = queries.showing(gallery.labels.people)
         yield {
             "Gallery": name,
             "Crops": f"{len(gallery):,}",
-            "Plain": figures(searcher, asked, gallery),
-            "Re-ranked": figures(searcher, asked, gallery, rerank=True),
+            "Plain": figures(asked, gallery),
+            "Re-ranked": figures(asked, gallery, rerank=True),
         }
 
 
-def several_pictures(engine: Engine, queries: Crops, gallery: Crops) -> Iterator[Row]:
+def several_pictures(queries: Crops, gallery: Crops) -> Iterator[Row]:
     """The extra pictures come from the query's own camera, so they never count as matches."""
     extras = [
         np.flatnonzero((gallery.labels.people == person) & (gallery.labels.cameras == camera))
         for person, camera in zip(queries.labels.people, queries.labels.cameras, strict=True)
     ]
     rows = np.flatnonzero([1 + len(extra) >= MOST_PICTURES for extra in extras])
-    searcher = gallery.searcher(engine)
     for count in (1, 2, MOST_PICTURES):
         asked = (
             Descriptors.concatenate([queries.one(row), gallery.described[extras[row][: count - 1]]])
             for row in rows.tolist()
         )
-        result = figures(searcher, queries[rows], gallery, asked=asked)
+        result = figures(queries[rows], gallery, asked=asked)
         yield {"Pictures": str(count), "Queries": f"{len(rows):,}", "Rank-1 / mAP": result}
 
 
-def main(folder: str, model: str = str(BUNDLED)) -> None:
-    engine = start_engine(read_model_file(Path(model)), "cpu")
+def main(folder: str, model: str = "bundled") -> None:
+    embedder = load_embedder(model)
     asked, stored = read_test_set(Path(folder))
-    queries, gallery = Crops.of(engine, asked), Crops.of(engine, stored)
-    print_table(list(odd_galleries(engine, queries, gallery, stored)))
-    print_table(list(several_pictures(engine, queries, gallery)))
+    queries, gallery = Crops.of(embedder, asked), Crops.of(embedder, stored)
+    publish("searches", "Re-ranking", list(odd_galleries(embedder, queries, gallery, stored)))
+    publish("searches", "Several pictures", list(several_pictures(queries, gallery)))
 
 
 if __name__ == "__main__":

@@ -57,6 +57,7 @@ EVERY = {  # the seconds between each worker's rounds
     "travel times": 2,
     "model change": 1,
     "tidying": 2,
+    "saved index": 20,
     "retention": 4,
     "standing queries": 2,
     "webhooks": 1,
@@ -132,6 +133,7 @@ def running(database: Database, plan: Plan) -> Iterator[Backend]:
         work("journal", database.empty_journal)
         work("audit", trail.flush, due=trail.due, delay=GATHER_SECONDS)
         work("tidying", models.tidy)
+        work("saved index", models.save_index)
         work("retention", retention.expire)
         work("adaptation", partial(for_each_model, lambda model: model.adaptation.follow()))
         work("travel times", partial(for_each_model, lambda model: model.travel.follow()))

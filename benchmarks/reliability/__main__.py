@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from benchmarks.recording import publish
 from benchmarks.reliability import cluster, crashes, disk, erasure, load
-from service.cli.terminal import print_table
 
 Part = StrEnum("Part", ["kills", "erasure", "disk", "overload", "slow", "soak", "cluster"])
 
@@ -31,7 +31,11 @@ def main(
     for part in parts or Part:
         with tempfile.TemporaryDirectory() as folder:
             figures = trials[part](Path(folder))  # type: ignore[no-untyped-call]
-        print_table([{part.title(): name, "": figure} for name, figure in figures.items()])
+        publish(
+            "reliability",
+            part.title(),
+            [{"What": name, "Figure": figure} for name, figure in figures.items()],
+        )
 
 
 if __name__ == "__main__":

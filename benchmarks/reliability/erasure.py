@@ -54,5 +54,5 @@ def _traces(folder: DataFolder, seed: int) -> list[bytes]:
 
 
 def _in_files(folder: Path, traces: list[bytes]) -> bool:
-    contents = map(Path.read_bytes, folder.iterdir())
+    contents = [path.read_bytes() for path in folder.iterdir() if path.is_file()]
     return any(trace in content for content in contents for trace in traces)

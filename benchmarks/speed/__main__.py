@@ -7,11 +7,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from benchmarks.speed import latency, scale, throughput
+from benchmarks.recording import publish
+from benchmarks.speed import features, latency, scale, throughput
 from benchmarks.speed.bench import Bench
-from service.cli.terminal import print_table
 
-PARTS = {"throughput": throughput.measure, "latency": latency.measure, "scale": scale.measure}
+PARTS = {
+    "throughput": throughput.measure,
+    "latency": latency.measure,
+    "index": scale.index_alone,
+    "scale": scale.whole_server,
+    "features": features.measure,
+}
 
 
 def main(
@@ -20,7 +26,7 @@ def main(
         list[Path] | None, typer.Argument(help="OpenVINO .xml files, or imported models.")
     ] = None,
     device: Literal["cpu", "cuda"] = "cpu",
-    only: Literal["throughput", "latency", "scale"] | None = None,
+    only: Literal["throughput", "latency", "index", "scale", "features"] | None = None,
     rounds: Annotated[int, typer.Option(min=1)] = 5,
     crops: Annotated[int, typer.Option(min=1000, help="In the largest gallery.")] = 1_000_000,
     work: Annotated[
@@ -33,8 +39,8 @@ def main(
         bench = Bench(folder, peers or [], device, rounds, crops, work)
         print(bench.engine)
         for name in [only] if only else PARTS:
-            for table in PARTS[name](bench):
-                print_table(table)
+            for title, rows in PARTS[name](bench):
+                publish("speed" if device == "cpu" else f"speed-{device}", title, rows)
 
 
 if __name__ == "__main__":

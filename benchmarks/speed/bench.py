@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from benchmarks.described import Row
+from benchmarks.recording import Row
 from benchmarks.servers import Server, passerby
 from benchmarks.speed.crowd import Crowd
 from model.datasets.layouts import read_test_set
@@ -26,7 +26,7 @@ from service.client.http import Client
 from service.inference.engine import Engine, start_engine
 from service.sources.sending import BATCH_FILES, IN_FLIGHT
 
-Table = list[Row]
+Table = tuple[str, list[Row]]  # with its title
 
 
 @dataclass
@@ -49,14 +49,16 @@ class Bench:
 
     @cached_property
     def crowd(self) -> Crowd:
-        return Crowd(self.engine, self.samples)
+        return Crowd(self.engine.embedder, self.samples)
 
-    def serve(self, crops: int) -> AbstractContextManager[Server]:
+    def serve(self, crops: int, model: str = "bundled") -> AbstractContextManager[Server]:
         """A default server, with at least that many made-up crops in its gallery."""
-        folder = self.work / f"{self.engine.embedder.manifest.id}-{crops}"
-        if not folder.exists():
+        if crops and not (folder := self.folder(crops, model)).exists():
             self.crowd.store(crops, folder)
-        return passerby(folder, "--device", self.device)
+        return passerby(self.folder(crops, model), "--device", self.device, "--model", model)
+
+    def folder(self, crops: int, model: str = "bundled") -> Path:
+        return self.work / f"{model}-{self.engine.embedder.manifest.id}-{crops}"
 
     def new_crops(self, count: int) -> list[bytes]:
         """Real crops, each with a few pixels changed: a server skips those that it has met."""

@@ -11,45 +11,49 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.described import Crops
 from index.descriptors import Descriptors, Floats, Keys, unit
 from index.engines.protocol import Entries
 from model.datasets.samples import DISTRACTOR, Sample, by_person
-from service.domain.crops import Record
-from service.domain.times import from_microseconds
-from service.evaluation.ranking import describe
-from service.inference.engine import Engine
+from model.runtime.embedder import Embedder
+from model.runtime.model_file import Manifest
+from service.domain.crops import NewCrop, StoredImage
 from service.operations.data_folder import DataFolder
+from service.store.adding import add_crops
+from service.store.database import Database
+from service.store.descriptors import DescriptorStore
+from service.store.gallery import GalleryRow
 from service.store.sqlite import Sqlite
-from service.store.store import NewCrop, Store, StoredImage
 
 REAL_CROPS = 4  # of each real person
 CROPS_A_PERSON = 20  # made up; Market-1501's gallery has 17.5
 CAMERAS = 16
 CHUNK = 4000
 SECOND = 1_000_000
+PRIMES = np.array([2654435761, 2246822519, 3266489917], np.uint64)  # they scatter people's parents
 
 
 class Crowd:
-    def __init__(self, engine: Engine, samples: list[Sample]) -> None:
+    def __init__(self, embedder: Embedder, samples: list[Sample]) -> None:
         self._samples = [
             own[len(own) * number // REAL_CROPS]
             for person, own in by_person(samples).items()
             if person != DISTRACTOR and len(own) >= REAL_CROPS
             for number in range(REAL_CROPS)
         ]
-        self._manifest = engine.embedder.manifest
-        self._real = describe(engine.embedder, self._samples, lambda _: None)
+        self._manifest = embedder.manifest
+        self._real = Crops.of(embedder, self._samples).described
         vectors = self._real.vectors.reshape(-1, REAL_CROPS, self._manifest.vector_size)
         self._means = vectors.mean(axis=1)
         self._offsets = np.concatenate(vectors - self._means[:, None])
 
     def crops_of(self, people: Keys, rng: np.random.Generator) -> Floats:
         """One new vector for each made-up person's number."""
-        parents = (np.random.default_rng(0).random((people.max() + 1, 3)) * len(self._means))[
-            people
-        ]
+        parents = (
+            people[:, None].astype(np.uint64) * PRIMES % np.uint64(2**32) * len(self._means) >> 32
+        )
         centre = self._means.mean(axis=0)
-        looks = centre + (self._means[parents.astype(int)].sum(axis=1) - 3 * centre) / 3**0.5
+        looks = centre + (self._means[parents].sum(axis=1) - 3 * centre) / 3**0.5
         offsets = self._offsets[rng.integers(len(self._offsets), size=(len(people), 2))].sum(axis=1)
         return unit(looks + offsets * (REAL_CROPS / (REAL_CROPS - 1) / 2) ** 0.5)
 
@@ -60,7 +64,7 @@ class Crowd:
             keys = np.arange(start, min(start + CHUNK, count))
             vectors = self.crops_of(rng.integers(count // CROPS_A_PERSON, size=len(keys)), rng)
             cameras = rng.integers(CAMERAS, size=len(keys)).astype(str).tolist()
-            yield Entries(keys, vectors, cameras, keys * SECOND)
+            yield Entries(keys, vectors, cameras, keys * SECOND, keys)
 
     def store(self, count: int, folder: Path) -> None:
         """The same gallery as a data folder. Stripes and pictures are real ones, repeated."""
@@ -69,7 +73,7 @@ class Crowd:
         partial.mkdir(parents=True)
         images = [StoredImage("image/jpeg", sample.path.read_bytes()) for sample in self._samples]
         with closing(Sqlite(DataFolder(partial).database)) as database:
-            store = Store(database, self._manifest)
+            store = store_for(database, self._manifest)
             for entries in self.entries(count):
                 real = entries.keys % len(images)
                 new = [
@@ -81,19 +85,22 @@ class Crowd:
                         strict=True,
                     )
                 ]
-                store.add(new, Descriptors(entries.vectors, self._real.stripes[real]))
+                add_crops(
+                    database, store, new, Descriptors(entries.vectors, self._real.stripes[real])
+                )
         partial.rename(folder)
+
+
+def store_for(database: Database, manifest: Manifest) -> DescriptorStore:
+    """Make a new gallery that of this model, as a server's first start does."""
+    row = GalleryRow(database)
+    row.choose_model(manifest.id, "bundled", old_can_serve=False)
+    with database.transaction() as connection:
+        row.swap(connection, manifest.title, [])
+    return DescriptorStore(database, manifest)
 
 
 def stand_in(
     digest: bytes, camera: str | None, time: int, image: StoredImage, label: str | None = None
 ) -> NewCrop:
-    record = Record(
-        id=digest[:16].hex(),
-        camera_id=camera,
-        timestamp=from_microseconds(time),
-        track_id=None,
-        label=label,
-        metadata={},
-    )
-    return NewCrop(record, digest, image)
+    return NewCrop(digest[:16].hex(), digest, image, time, camera_id=camera, label=label)

@@ -23,6 +23,7 @@ def measure(bench: Bench) -> Iterator[Table]:
     stages: list[dict[str, float]] = []
     with bench.serve(GALLERY) as server:
         client = LightClient(server.client)
+        time.sleep(IDLE_SECONDS)  # it fits the search to the cameras
 
         def ask(rerank: bool) -> float:
             start = time.perf_counter()
@@ -55,17 +56,26 @@ def measure(bench: Bench) -> Iterator[Table]:
             load.result()
         times["A query while ingest runs flat out"] = np.array(loaded)
 
-        time.sleep(2 * IDLE_SECONDS)  # the cameras' means are estimated after an ingest
+        time.sleep(2 * IDLE_SECONDS)  # the search is fitted again after an ingest
         before = server.cpu_seconds()
         time.sleep(IDLE_SECONDS)
         idle = (server.cpu_seconds() - before) / IDLE_SECONDS
-    yield [
-        {"Milliseconds": name, "Times": str(len(taken))}
-        | {f"p{p}": f"{np.percentile(taken, p):.1f}" for p in (5, 50, 95, 99)}
-        for name, taken in times.items()
-    ]
-    yield [
-        {"Stage": name, "ms, p5 to p95": spread([each[name] for each in lone_stages], 1, (5, 95))}
-        for name in lone_stages[0]
-    ]
-    yield [{"An idle server's share of a core": f"{idle:.1%}"}]
+    yield (
+        "Latency",
+        [
+            {"Milliseconds": name, "Times": str(len(taken))}
+            | {f"p{p}": f"{np.percentile(taken, p):.1f}" for p in (5, 50, 95, 99)}
+            for name, taken in times.items()
+        ],
+    )
+    yield (
+        "A lone query's stages",
+        [
+            {
+                "Stage": name,
+                "ms, p5 to p95": spread([each[name] for each in lone_stages], 1, (5, 95)),
+            }
+            for name in lone_stages[0]
+        ],
+    )
+    yield "Idle", [{"An idle server's share of a core": f"{idle:.1%}"}]

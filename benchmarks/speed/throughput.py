@@ -5,77 +5,62 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 
-from benchmarks.peer import PeerEmbedder
+from benchmarks.described import load_embedder
+from benchmarks.recording import Row
 from benchmarks.servers import running
 from benchmarks.speed.bench import Bench, Table, decoded, in_turns, ingest, seconds, spread
 from benchmarks.speed.light_client import LightClient
 from model.runtime.cores import usable_cores
-from model.runtime.cpu import open_session
-from model.runtime.embedder import Embedder, in_batches
-from model.runtime.model_file import BUNDLED, INPUT, read_model_file
-from model.runtime.precision import to_int8
+from model.runtime.embedder import Embedder
+from model.runtime.model_file import BUNDLED_MODELS
+from model.runtime.resizing import Pixels
 from service.client.http import Client
-from service.inference.engine import start_engine
 
-LIMIT, OURS = "The limit: bare inference", "Passerby, in batches"
-TURN_SECONDS = 2.5
+TURN_SECONDS = 3
+PEER_CROPS = 384
 
 
 def measure(bench: Bench) -> Iterator[Table]:
-    embedder = bench.engine.embedder
-    pixels = decoded(bench.queries[:256], embedder.manifest)
-    turn = round(TURN_SECONDS * len(pixels) / seconds(embedder.embed, pixels) / 128 + 0.5) * 128
-
-    def bare(embed: Callable[..., object]) -> float:
-        return len(pixels) / seconds(embed, pixels)
+    """A table for each bundled model. All take their turns within each round."""
 
     def sent(client: Client, count: int, **how: int) -> float:
         return count / seconds(ingest, client, bench.new_crops(count), **how)
 
+    def bare(embedder: Embedder, pixels: Pixels) -> float:
+        return len(pixels) / seconds(embedder.embed, pixels)
+
     def with_decoding(peer: Embedder) -> float:
         """Which overlaps its inference, as ours does."""
-        parts = [bench.queries[start : start + 32] for start in range(0, 192, 32)]
+        parts = [bench.queries[start : start + 32] for start in range(0, PEER_CROPS, 32)]
         with ThreadPoolExecutor(usable_cores()) as pool:
             batches = partial(pool.map, partial(decoded, model=peer.manifest), parts)
-            return 192 / seconds(lambda: list(map(peer.embed, batches())))
+            return PEER_CROPS / seconds(lambda: list(map(peer.embed, batches())))
 
     with ExitStack() as stack:
-        client = stack.enter_context(bench.serve(0)).client
-        trials: dict[str, Callable[[], float]] = {
-            LIMIT: partial(bare, embedder.embed),
-            OURS: partial(sent, client, 2 * turn),
-        }
-        for name, sender in (("light", LightClient(client)), ("httpx", client)):
-            trials[f"Passerby, 16 {name} clients, a crop each"] = partial(
-                sent, sender, turn // 2, batch=1, clients=16
-            )
-        if bench.device == "cpu":
-            graph = to_int8(read_model_file(BUNDLED)).SerializeToString()
-            session = open_session(graph, usable_cores())
-            trials["Bare inference, all cores on each 16"] = partial(
-                bare, lambda crops: [session.run(None, {INPUT: b}) for b in in_batches(crops, 16)]
-            )
+        trials: dict[str, Callable[[], float]] = {}
+        for model in BUNDLED_MODELS:
+            embedder = load_embedder(model, bench.device)
+            pixels = decoded(bench.queries[:480], embedder.manifest)
+            turn = round(TURN_SECONDS * bare(embedder, pixels) / 128 + 0.5) * 128
+            client = stack.enter_context(bench.serve(0, model)).client
+            trials[f"{model}: bare inference"] = partial(bare, embedder, pixels)
+            trials[f"{model}: ingest in batches"] = partial(sent, client, 2 * turn)
+            singly = partial(sent, LightClient(client), turn // 2, batch=1, clients=16)
+            trials[f"{model}: 16 clients, a crop each"] = singly
         if find_spec("torch"):
             plain = stack.enter_context(running("benchmarks.speed.plain_service", bench.device))
             trials["FastAPI and torch, in batches"] = partial(sent, plain.client, 128, clients=1)
         for path in bench.peers:
-            peer = _load(path, bench.device)
+            peer = load_embedder(str(path), bench.device)
             trials[f"{path.stem}, with decoding"] = partial(with_decoding, peer)
         rates = in_turns(trials, bench.rounds)
-    yield [
-        {
-            "What": name,
-            "Crops/s": spread(own, 0),
-            "% of the limit": spread(100 * own / rates[LIMIT], 0),
-            "Passerby ÷ this": spread(rates[OURS] / own, 2),
-        }
-        for name, own in rates.items()
-    ]
 
+    def row(name: str) -> Row:
+        limit = rates.get(f"{name.partition(':')[0]}: bare inference")
+        cells = {"What": name, "Crops/s": spread(rates[name], 0)}
+        cells["% of bare inference"] = "" if limit is None else spread(100 * rates[name] / limit, 0)
+        ratios = {m: rates[f"{m}: ingest in batches"] / rates[name] for m in BUNDLED_MODELS}
+        return cells | {f"{m} ÷ this": spread(r, 2) * (limit is None) for m, r in ratios.items()}
 
-def _load(path: Path, device: str) -> Embedder:
-    if path.suffix == ".xml":
-        return PeerEmbedder(path)
-    return start_engine(read_model_file(path), device).embedder
+    yield "Throughput", [row(name) for name in rates]

@@ -62,8 +62,8 @@ class GpuIndex(SegmentedIndex):
             raise NoGpuError(f"FAISS can't search on the GPU: {error}") from None
         return cls(size, lambda: faiss.GpuIndexFlatIP(resources, size, config))
 
-    def _new_segment(self) -> faiss.Index:
-        return self._make_segment()
+    def _new_segment(self) -> tuple[faiss.Index, int]:
+        return self._make_segment(), self._segment_rows
 
     def _search(
         self, segment: faiss.Index, vector: Floats, count: int, wanted: Mask

@@ -38,7 +38,7 @@ class MemoryGallery:
         self._index = index.empty()
         self._index.add(self._entries(self.described))
         share = manifest.stripe_share if transform.stripe_share is None else transform.stripe_share
-        self.searcher = Searcher(self._index, self._fetch, share, self._judge)
+        self.searcher = Searcher(self._index, self._fetch, share, self.judge)
 
     def _entries(self, described: Descriptors) -> Entries:
         return Entries(self._rows, described.vectors, self._cameras, self._times, self._rows)
@@ -55,5 +55,5 @@ class MemoryGallery:
             keys, self.described[keys], cameras, self._times[keys], keys, self._raw.vectors[keys]
         )
 
-    def _judge(self) -> Judge:
+    def judge(self) -> Judge:
         return Judge(self.looks.crowd(), self._calibration)

@@ -12,21 +12,21 @@ from index.engines.protocol import IndexDownError, LocalIndex, SharedIndex
 from service.inference.engine import Engine
 from service.search.views import SharedView, View
 from service.store.cameras import Cameras
-from service.store.change_log import ChangeLog, OutOfStepError
+from service.store.change_log import OutOfStepError
 from service.store.database import Database
-from service.store.descriptors import DescriptorStore
 from service.store.gallery import GalleryRow
 
 log = logging.getLogger(__name__)
 
+SAVED_FROM = 100_000  # crops
+PIECES_AT_ONCE = 4
 WAIT_SECONDS = 2  # of a query, for an index that is catching up
 
 
 class IndexSync:
     def __init__(self, engine: Engine, database: Database, transform: SiteTransform) -> None:
         self._index, self._manifest = engine.index, engine.embedder.manifest
-        self._store, self._cameras = DescriptorStore(database, self._manifest), Cameras(database)
-        self._log = ChangeLog(database, self._manifest)
+        self._database, self._cameras = database, Cameras(database)
         self._family = f"passerby_{GalleryRow(database).state().id}"
         self._following, self._refitting = threading.RLock(), threading.RLock()
         self._owed = self._paid = 0  # calls to catch up that failed or were put off; made good
@@ -106,6 +106,11 @@ class IndexSync:
             finally:
                 self._filling_from = None
 
+    def save(self) -> bool:
+        """Keep a large gallery's index in the store, to start from. Returns whether more is due."""
+        worth_it = not isinstance(self.view, SharedView) and self._cameras.total() >= SAVED_FROM
+        return worth_it and self.view.saved.save_missing(PIECES_AT_ONCE)
+
     def needed_position(self) -> int:
         """The log has to be kept from here on."""
         position, filling = self.view.needed_position, self._filling_from
@@ -122,7 +127,7 @@ class IndexSync:
         self.refit()
 
     def _fill(self, transform: SiteTransform) -> View:
-        rest = self._manifest, self._store, self._log, transform, self._cameras.total()
+        rest = self._manifest, self._database, transform, self._cameras.total()
         view: View
         if shared := self.shared_index(transform):
             view = SharedView(LayeredIndex(shared, self._manifest.vector_size), *rest)

@@ -112,6 +112,11 @@ class ServedModels:
                 self._retired.append(self._loaded.pop(model_id))
                 self._changed_at = time.monotonic()
 
+    def save_index(self) -> bool:
+        """Only the serving model's is saved, as a successor still lacks descriptors."""
+        serving = self._roles[0]
+        return bool(serving and serving.sync.save())
+
     def tidy(self) -> None:
         """Drop what no index needs any more: old changes, replaced models and shared indexes."""
         if not self._following.acquire(blocking=False):  # a model is being started

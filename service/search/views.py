@@ -9,12 +9,14 @@ from index.adaptation.site_transform import SiteTransform
 from index.descriptors import Keys
 from index.engines.layered import LayeredIndex
 from index.engines.protocol import Bookmark, Entries, Index, SharedIndex
-from index.looks import LOTS, Looks
+from index.looks import Looks
 from index.scoring.search import Candidates, Searcher
 from index.scoring.verdict import Calibration, Judge
 from model.runtime.model_file import Manifest
 from service.store.change_log import ChangeLog, Changes, OutOfStepError
+from service.store.database import Database
 from service.store.descriptors import DescriptorStore
+from service.store.saved_index import SavedIndex
 
 LOCK_SECONDS = 2  # for which a server keeps its turn at a shared index
 
@@ -26,12 +28,14 @@ class View:
         self,
         index: Index,
         manifest: Manifest,
-        store: DescriptorStore,
-        log: ChangeLog,
+        database: Database,
         transform: SiteTransform,
         crops: int,
     ) -> None:
-        self.index, self.transform, self._store, self._log = index, transform, store, log
+        self.index, self.transform = index, transform
+        self._store, self._log = DescriptorStore(database, manifest), ChangeLog(database, manifest)
+        name = transform.digest(manifest.id)
+        self.saved = SavedIndex(database, self._log, name, self._transformed)
         self.position = self._highest_key = 0
         self.removals = 0
         self._calibration = calibration = Calibration.of(manifest.calibration)
@@ -55,7 +59,9 @@ class View:
 
     def fill(self) -> None:
         self.position, self._highest_key = self._log.ends()
-        self._read_all(indexed=True)
+        self._sample_looks()
+        for entries in self.saved.read(self._highest_key):
+            self.index.add(entries)
 
     def catch_up(self) -> None:
         """Raises `OutOfStepError` if only a new view will do."""
@@ -65,17 +71,11 @@ class View:
             if changes:
                 self._apply(changes)
 
-    def _read_all(self, indexed: bool) -> None:
-        after = 0
-        while True:
-            lots = LOTS if indexed else self.looks.lot_limit
-            if not len((stretch := self._log.stretch(after, self._highest_key, lots)).keys):
-                return
-            transformed = self._transformed(stretch)
-            self.looks.add(stretch, transformed.vectors)
-            if indexed:
-                self.index.add(transformed)
-            after = int(stretch.keys[-1])
+    def _sample_looks(self) -> None:
+        after, looks = 0, self.looks
+        while len((drawn := self._log.stretch(after, self._highest_key, looks.lot_limit)).keys):
+            looks.add(drawn, self._transformed(drawn).vectors)
+            after = int(drawn.keys[-1])
 
     def _apply(self, changes: Changes) -> None:
         keys = changes.added.keys
@@ -118,7 +118,7 @@ class SharedView(View):
             raise OutOfStepError
         self.position = self._shown = mark.position
         self._highest_key = self._log.ends()[1]
-        self._read_all(indexed=False)
+        self._sample_looks()
 
     def push(self) -> bool:
         """Write the latest changes to the shared index. Returns whether more are waiting."""

@@ -12,7 +12,7 @@ from model.names import name_key
 from service.domain.crops import NewCrop, Outcome, Updatable
 from service.domain.times import microseconds_now
 from service.store.cameras import count_crops
-from service.store.change_log import log_changes
+from service.store.change_log import log_additions
 from service.store.database import Database
 from service.store.descriptors import DescriptorStore
 from service.store.gallery import take_keys
@@ -86,7 +86,7 @@ def _insert(connection: sa.Connection, new: dict[int, NewCrop]) -> None:
     connection.execute(NEW_CROPS, rows)
     connection.execute(NEW_IMAGES, [{"key": key} | vars(crop.image) for key, crop in new.items()])
     count_crops(connection, (crop.camera_id for crop in new.values()), +1)
-    log_changes(connection, new)
+    log_additions(connection, new)
     if connection.scalar(ANYONE_WANTED):
         now = microseconds_now()
         connection.execute(NEW_ARRIVALS, [{"crop": key, "time": now} for key in new])

@@ -12,11 +12,12 @@ from index.descriptors import Keys, as_keys
 from index.engines.protocol import Entries, IndexDownError
 from index.looks import LOT_FACTOR, LOTS
 from model.runtime.model_file import Manifest
-from service.store.database import Database
+from service.store.database import Database, in_chunks
 from service.store.packing import unpack
-from service.store.schema import changes, crops, descriptors, gallery, tracks
+from service.store.schema import changes, crops, descriptors, gallery, index_pieces, tracks
 
 CHUNK = 512  # rows read at once; more outgrow the cache
+PIECE_KEYS = 4096  # in each piece of `service.store.saved_index`
 KEPT_FOR_OTHERS = 100_000  # changes; a replica that falls further behind fills a new index
 
 DESCRIBED = (descriptors.c.key == crops.c.key) & (descriptors.c.model == sa.bindparam("model"))
@@ -66,8 +67,16 @@ class OutOfStepError(IndexDownError):
         super().__init__("the index is being filled again from the store")
 
 
-def log_changes(connection: sa.Connection, keys: Iterable[int], model: str | None = None) -> None:
+def log_additions(connection: sa.Connection, keys: Iterable[int], model: str | None = None) -> None:
+    """Of new crops, or of new descriptors of one model."""
     connection.execute(NEW, [{"key": key, "model": model} for key in keys])
+
+
+def log_changes(connection: sa.Connection, keys: Sequence[int]) -> None:
+    """Of crops that were changed or deleted."""
+    log_additions(connection, keys)
+    for numbers in in_chunks({key // PIECE_KEYS for key in keys}):
+        connection.execute(index_pieces.delete().where(index_pieces.c.number.in_(numbers)))
 
 
 def trim_log(database: Database, position: int) -> None:

@@ -10,7 +10,7 @@ from service.store.database import Database, cause_of
 
 CHUNK = 256  # rows
 # The copy is another gallery, with its own name and change log, so that no index confuses the two.
-LEFT_OUT = (schema.gallery, schema.changes, schema.model_files)
+LEFT_OUT = (schema.gallery, schema.changes, schema.index_pieces, schema.model_files)
 COPIED = [table for table in schema.tables.sorted_tables if table not in LEFT_OUT]
 
 

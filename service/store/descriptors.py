@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from index.descriptors import Descriptors, Keys, as_keys, unit
 from index.scoring.search import Candidates
 from model.runtime.model_file import Manifest
-from service.store.change_log import DESCRIBED, log_changes
+from service.store.change_log import DESCRIBED, log_additions
 from service.store.database import Database, Row, in_chunks
 from service.store.packing import pack, unpack
 from service.store.schema import crops, descriptors, gallery, images
@@ -71,7 +71,7 @@ class DescriptorStore:
         if len(rows := np.flatnonzero(np.isin(keys, wanted))):
             keys = [keys[row] for row in rows]
             self.insert(connection, keys, described[rows])
-            log_changes(connection, keys, self.model)
+            log_additions(connection, keys, self.model)
 
 
 def drop_leftovers(database: Database, after: int, most: int) -> int | None:

@@ -11,7 +11,7 @@ from service.domain.errors import ModelChangedError
 from service.domain.times import MICROSECOND
 from service.store.audit import write_entry
 from service.store.database import Database
-from service.store.schema import gallery, model_files, site
+from service.store.schema import gallery, index_pieces, model_files, site
 
 STATE = gallery.select()
 TAKE_KEYS = (
@@ -71,6 +71,7 @@ class GalleryRow:
         change = {"model": state.next_model, "next_model": None, "has_leftovers": True}
         connection.execute(gallery.update().values(change))
         connection.execute(site.delete().where(site.c.model != state.next_model))
+        connection.execute(index_pieces.delete())
         if state.next_key > 1:
             entry = Entry.of(Caller(SERVER), "change_model", model=title, damaged=damaged)
             write_entry(connection, entry)

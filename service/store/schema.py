@@ -91,6 +91,14 @@ changes = sa.Table(
     sqlite_autoincrement=True,
 )
 
+index_pieces = sa.Table(  # see `service.store.saved_index`
+    "index_pieces",
+    tables,
+    sa.Column("number", KEY, primary_key=True, autoincrement=False),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
 model_files = sa.Table(  # only where replicas share the database, as their folders may be new
     "model_files",
     tables,

@@ -11,6 +11,7 @@ from model.runtime.pictures import decode, read_crop
 from service.client.http import Client
 from service.evaluation.training_set import labelled_records, write_training_set
 from service.search import labelled as labels
+from service.store.change_log import ChangeLog
 from tests.calls import add, assert_refused, column, find, post
 from tests.hash_model import HashEmbedder, noise, speck
 from tests.services import eventually, in_process, run_sql, sync_of
@@ -83,16 +84,16 @@ def test_replicas_take_up_each_others_metric(embedder, postgres, milvus, tmp_pat
 
 
 def test_the_gallery_goes_on_while_a_second_index_is_filled(service, monkeypatch):
-    http, log = service.http, sync_of(service)._log
+    http, log = service.http, ChangeLog
     fill(http)
     http.delete("/gallery/299")
     halfway, go_on, stretch = threading.Event(), threading.Event(), log.stretch
 
-    def slowly(after, *rest):
-        if after:
+    def slowly(self, after, *rest):
+        if after > 0:
             halfway.set()
             go_on.wait(60)
-        return stretch(after, *rest)
+        return stretch(self, after, *rest)
 
     monkeypatch.setattr(log, "stretch", slowly)
     with ThreadPoolExecutor(1) as pool:

@@ -65,7 +65,7 @@ def _gallery() -> None:
         sa.text(
             "SELECT seq FROM sqlite_sequence WHERE name = 'crops'"
             if bind.dialect.name == "sqlite"
-            else "SELECT nextval(pg_get_serial_sequence('crops', 'key'))"
+            else "SELECT pg_sequence_last_value(pg_get_serial_sequence('crops', 'key'))"
         )
     )
     living = "FROM descriptors WHERE key IN (SELECT key FROM crops)"  # the rest are zeroed
@@ -92,6 +92,7 @@ def _gallery() -> None:
         )
     op.execute("DELETE FROM images WHERE NOT EXISTS (SELECT 1 FROM crops WHERE key = images.key)")
     op.add_column("changes", sa.Column("model", TEXT))
+    op.create_table("index_pieces", key("number", KEY), *needed(name=TEXT, data=BLOB))
     op.create_table("model_files", key("id", TEXT), *needed(data=BLOB))
     with rebuilt(
         "site", key("name", TEXT), key("model", TEXT), *needed(facts=sa.JSON, arrays=BLOB)
