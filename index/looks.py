@@ -5,6 +5,7 @@ alike strangers are, and the site's whitening is fitted on them. Neither needs a
 """
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import NamedTuple, Self
 
@@ -28,7 +29,18 @@ class Crowd(NamedTuple):
     """One look of each sampled person, as the index compares them."""
 
     vectors: Floats  # (K, D)
-    people: float  # about how many the whole gallery holds
+    people: float = 0  # about how many the whole gallery holds
+    lookalike: float = 1  # as `usual_distances` gives it, for the model's own vectors
+
+
+def usual_distances(distances: Floats) -> tuple[float, float]:
+    """The distance between two strangers, and that to a look-alike as a share of it.
+
+    Each row has one crop's distances to others, with NaN for those that show the same person.
+    """
+    ranks = np.isfinite(distances).sum(axis=1, keepdims=True) // [20, 2]
+    near, middle = np.take_along_axis(np.sort(distances), ranks, 1).T.clip(min=1e-6)
+    return float(np.median(middle)), float(np.median(near / middle))
 
 
 @dataclass(frozen=True)
@@ -64,8 +76,17 @@ class Looks:
         self._same_look: dict[str, float] = {}  # the cosine above which, by camera
         self._changes = 0  # to the rows, since all were last compared
         self._stale = 0  # crops added or removed since the crowd was made
-        self._crowd = Crowd(vectors, 0)
+        self._crowd = Crowd(vectors)
         self._lock = threading.Lock()
+
+    @classmethod
+    def of(
+        cls, raw: Floats, transformed: Floats, cameras: Sequence[str | None], stranger: float | None
+    ) -> Self:
+        """Of crops that are each a track of their own, with their rows for keys."""
+        looks, rows = cls(raw.shape[1], stranger, len(raw)), np.arange(len(raw))
+        looks.add(Entries(rows, raw, cameras, rows, rows), transformed)
+        return looks
 
     def add(self, entries: Entries, transformed: Floats) -> None:
         lots = entries.tracks % 2**31 * LOT_FACTOR % LOTS
@@ -127,7 +148,8 @@ class Looks:
             self.lot_limit = int(np.partition(rows.lots, CAPACITY)[CAPACITY]) + 1
             rows = rows[rows.lots < self.lot_limit]
         self._rows, self._waiting, self._stale = rows, [], 0
-        self._crowd = Crowd(rows.vectors[rows.first], rows.first.sum() * LOTS / self.lot_limit)
+        people = rows.first.sum() * LOTS / self.lot_limit
+        self._crowd = Crowd(rows.vectors[rows.first], people, _lookalike(rows.raw[rows.first]))
 
     def _spread(self, vectors: Floats, rows: Keys) -> float:
         """The usual distance between two strangers on the camera that took these rows."""
@@ -151,3 +173,12 @@ class Looks:
                 first[row] = not first[earlier].any()
         rows.first[:] = first
         return rows[kept]
+
+
+def _lookalike(looks: Floats) -> float:
+    if len(looks) < 2:
+        return 1
+    some = looks[:: -(-len(looks) // (2 * BLOCK))]
+    distances = 1 - some[: BLOCK // 2] @ some.T
+    np.fill_diagonal(distances, np.nan)
+    return usual_distances(distances)[1]

@@ -18,6 +18,7 @@ from index.adaptation.whitening import whiten
 from index.descriptors import Floats, Keys
 from index.engines.faiss_cpu import CpuIndex
 from index.engines.protocol import Entries, Filter, LocalIndex
+from index.looks import Looks
 from index.scoring.search import SPARE
 from model.runtime.cores import usable_cores
 
@@ -53,7 +54,7 @@ def index_alone(bench: Bench) -> Iterator[Table]:
     index, hour = bench.engine.index.empty(), bench.engine.index.empty()
     exact = faiss.IndexFlatIP(bench.engine.embedder.manifest.vector_size)
     sample = next(crowd.entries(size))
-    whitened = whiten(sample.vectors, np.array(sample.cameras)).vectors
+    whitened = whiten(Looks.of(sample.vectors, sample.vectors, sample.cameras, None).rows()).vectors
     people, count = size // CROPS_A_PERSON, QUERIES_A_ROUND * bench.rounds
     present, absent = (
         whitened(crowd.crops_of(first + rng.integers(people, size=count), rng), ["0"] * count)

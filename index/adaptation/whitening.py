@@ -6,22 +6,22 @@ camera's mean is taken off, and those directions are damped.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from index.adaptation.site_transform import Metric, SiteTransform
 from index.descriptors import Floats
+from index.looks import Rows
 
 CAMERA_PEOPLE = 25  # A camera's mean is estimated once it has seen this many people.
-STRENGTH = 1.5  # s, where a direction of variance λ is divided by √(1 + s·λ / mean λ)
-FULL_STRENGTH_LOOKS = 600  # With fewer, the main directions are partly those of single people.
+STRENGTH = 2  # s, where a direction of variance λ is divided by √(1 + s·λ / mean λ)
+# It grows from nothing over this range of people. Among fewer, the main directions are those that
+# tell single people apart.
+STRENGTH_PEOPLE = 250, 550
 DIRECTIONS = 128  # The others hold too little variance to be worth damping.
 
 
-def whiten(vectors: Floats, cameras: NDArray[np.str_]) -> SiteTransform:
-    """Fit on (N, D) looks, each with its camera's name, or an empty one if it has no camera.
-
-    One camera alone can't show what differs between cameras, so it gets no transform.
-    """
+def whiten(sample: Rows) -> SiteTransform:
+    """One camera alone can't show what differs between cameras, so it gets no transform."""
+    vectors, cameras = sample.raw, sample.cameras
     names, counts = np.unique(cameras[cameras != ""], return_counts=True)
     own = {str(name): vectors[cameras == name] for name in names[counts >= CAMERA_PEOPLE]}
     if len(own) < 2:
@@ -32,7 +32,7 @@ def whiten(vectors: Floats, cameras: NDArray[np.str_]) -> SiteTransform:
 
     centre = vectors.mean(axis=0)
     variances, directions = np.linalg.eigh((vectors - centre).T @ (vectors - centre))
-    strength = STRENGTH * min(1, len(vectors) / FULL_STRENGTH_LOOKS) ** 2
+    strength = float(np.interp(sample.first.sum(), STRENGTH_PEOPLE, (0, STRENGTH)))
     gains = (1 + strength * variances.clip(min=0) / variances.mean()) ** -0.5
     rest = gains[max(len(gains) - DIRECTIONS - 1, 0)]
     metric = Metric(centre, directions[:, -DIRECTIONS:].copy(), gains[-DIRECTIONS:] / rest)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from index.descriptors import Floats, Keys
-from index.engines.protocol import Entries
 from index.looks import Looks
 from index.scoring.verdict import Calibration, Judge, Verdict
 
@@ -47,8 +46,8 @@ def held_out_verdicts(
     judged, halves = [], np.unique(people, return_inverse=True)[1] % 2
     for half in (0, 1):
         rows = np.flatnonzero(halves == half)
-        looks = Looks(raw.shape[1], calibration.stranger if calibration else None)
-        looks.add(Entries(rows, raw[rows], [None] * len(rows), rows, rows), vectors[rows])
+        stranger = calibration.stranger if calibration else None
+        looks = Looks.of(raw[rows], vectors[rows], [None] * len(rows), stranger)
         if not (judge := Judge(looks.crowd(), calibration)).ready:
             return []
         for query in queries.tolist():

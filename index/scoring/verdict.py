@@ -17,12 +17,12 @@ from index.looks import Crowd
 
 Verdicts = NDArray[np.int8]
 
-LOOKALIKES = slice(4, 12)  # by rank among a crop's neighbours; nearer ones may be its own person
+FALSE_RATES = {"sure": 0.05, "possible": 0.3}  # the most, of queries for someone who is absent
 SMALLEST_CROWD = 40  # people; a smaller crowd is filled up from the calibration
-LIMITS = {"sure": 0.55, "possible": 0.75}
-TIGHTENING = 0.08
-FALSE_RATES = {"sure": 0.05, "possible": 0.3}  # the aim, for queries for someone who is absent
-MIN_PEOPLE = 20  # to calibrate on
+# With no calibrated limits, they are these powers of the crowd's `lookalike`. A model that
+# squeezes strangers together on a site then gets lower limits there.
+POWERS = {"sure": 2.4, "possible": 1.25}
+TIGHTENING = 0.08  # Look-alikes come nearer as this power of the number of people.
 
 
 class Verdict(IntEnum):
@@ -33,21 +33,15 @@ class Verdict(IntEnum):
 
 @dataclass(frozen=True)
 class Calibration:
-    """What a model's distances are like, for galleries that are too small to show it."""
+    """What a model's distances are like, measured on labelled people whom it did not train on."""
 
     stranger: float  # the usual distance between two people
     lookalike: float  # that to a look-alike, as a share of it
+    limits: dict[str, float] | None = None  # on the ratio, by verdict
 
     @classmethod
     def of(cls, saved: dict[str, Any] | None) -> Self | None:
-        return cls(saved["stranger"], saved["lookalike"]) if saved else None
-
-    @classmethod
-    def fit(cls, vectors: Floats, people: NDArray[Any]) -> Self:
-        """From (N, D) vectors of people whom the model has not trained on."""
-        distances = np.where(people[:, None] == people, np.nan, 1 - vectors @ vectors.T)
-        near, middle = np.nanpercentile(distances, [2, 50], axis=1).clip(min=1e-6)
-        return cls(float(np.median(middle)), float(np.median(near / middle)))
+        return cls(saved["stranger"], saved["lookalike"], saved.get("limits")) if saved else None
 
 
 @dataclass(frozen=True)
@@ -59,26 +53,30 @@ class Judge:
     def ready(self) -> bool:
         return bool(self.calibration) or len(self.crowd.vectors) >= SMALLEST_CROWD
 
+    @property
+    def limits(self) -> dict[str, float]:
+        if self.calibration and self.calibration.limits:
+            return self.calibration.limits
+        known = self.calibration if len(self.crowd.vectors) < SMALLEST_CROWD else None
+        return {name: (known or self.crowd).lookalike ** power for name, power in POWERS.items()}
+
     def verdicts(self, query: Floats, crops: Floats) -> Verdicts:
         """Whether each of (N, D) crops shows the (D,) query's person."""
-        ratios = self.distance_ratios(query, crops)
-        return np.sum([ratios < limit for limit in LIMITS.values()], axis=0, dtype=np.int8)
+        limits = self.limits
+        ratios = self.ratios(query, crops, limits["possible"])
+        return np.sum([ratios < limit for limit in limits.values()], axis=0, dtype=np.int8)
 
-    def distance_ratios(self, query: Floats, crops: Floats) -> Floats:
-        """A ratio over the limit for `possible` may be understated."""
-        ratios = (
-            self._unsampled()
-            * (1 - crops @ query)
-            / np.sqrt(self._lookalike_distances(query[None]))
-        )
+    def ratios(self, query: Floats, crops: Floats, exact_under: float = 1) -> Floats:
+        """Ratios over `exact_under` may be understated, which saves finding their look-alikes."""
+        ratios = (1 - crops @ query) * self._unsampled() / self._lookalikes(query[None]) ** 0.5
         ratios[~(crops.any(axis=1) & query.any())] = np.inf
-        near = ratios < LIMITS["possible"]  # a crop's own look-alikes can only raise its ratio
-        ratios[near] /= np.sqrt(self._lookalike_distances(crops[near]))
+        near = ratios < exact_under
+        ratios[near] /= self._lookalikes(crops[near]) ** 0.5
         return np.asarray(ratios)
 
     def reach(self, vectors: Floats, verdict: Verdict) -> Floats:
         """The distance from each vector within which a crop of a like outfit gets this verdict."""
-        return LIMITS[verdict.name] * self._lookalike_distances(vectors) / self._unsampled()
+        return self.limits[verdict.name] * self._lookalikes(vectors) / self._unsampled()
 
     def false_alerts(self, verdict: Verdict) -> float:
         """How many of 10,000 passers-by are expected to get this verdict, or better, wrongly."""
@@ -89,12 +87,18 @@ class Judge:
         """How much further the sample's look-alikes are than those of the whole gallery."""
         return float((max(self.crowd.people, 1) / max(len(self.crowd.vectors), 1)) ** TIGHTENING)
 
-    def _lookalike_distances(self, vectors: Floats) -> Floats:
+    def _lookalikes(self, vectors: Floats) -> Floats:
+        """The mean distance from each vector to its 5th to 12th nearest looks.
+
+        The very nearest are passed over, as they may show its own person. A small crowd has
+        fewer look-alikes, so there the ranks are as low as the 3rd to 6th.
+        """
         crowd = self.crowd.vectors
-        trust = min(1, len(crowd) / SMALLEST_CROWD) * (len(crowd) >= LOOKALIKES.stop)
+        first = min(max(len(crowd) // 50, 2), 4)
+        trust = min(1, len(crowd) / SMALLEST_CROWD) * (len(crowd) >= SMALLEST_CROWD / 3)
         measured = np.zeros(len(vectors), np.float32)
         if trust:
-            measured = np.sort(1 - vectors @ crowd.T)[:, LOOKALIKES].mean(axis=1)
+            measured = np.sort(1 - vectors @ crowd.T)[:, first : 3 * first].mean(axis=1)
         if self.calibration and trust < 1:
             expected = self.calibration.lookalike * self.calibration.stranger
             measured = trust * measured + (1 - trust) * expected

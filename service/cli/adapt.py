@@ -72,7 +72,7 @@ def training_set(
     url: UrlOption = None,
 ) -> None:
     """Write the gallery's labelled crops in a layout that `train` and `evaluate` read."""
-    from index.scoring.verdict import MIN_PEOPLE
+    from index.adaptation.calibration import MIN_PEOPLE
     from service.evaluation.training_set import labelled_records, write_training_set
 
     with closing(connect(url)) as client, progress_bar() as bar:

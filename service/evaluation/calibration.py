@@ -1,4 +1,4 @@
-"""Measuring a model's usual distances on labelled crops, for verdicts in small galleries."""
+"""Calibrating a model file's verdicts on a labelled folder."""
 
 from dataclasses import asdict, replace
 from itertools import pairwise
@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from index.adaptation.calibration import MIN_PEOPLE, calibrate
 from index.looks import Crowd
-from index.scoring.verdict import MIN_PEOPLE, Calibration, Judge, Verdict
+from index.scoring.verdict import Judge, Verdict
 from model.datasets.holdout import spread, trained_people
 from model.datasets.layouts import read_calibration_set
 from model.datasets.samples import Sample, by_person
@@ -40,9 +41,9 @@ def calibrated(
     """The manifest with a verdict, and that verdict on pairs of crops of one person."""
     manifest = engine.embedder.manifest
     crops = describe(engine.embedder, samples, advance)
-    people = labels_of(samples).people
-    calibration = Calibration.fit(crops.vectors, people)
-    judge = Judge(Crowd(crops.vectors[:0], 0), calibration)
+    people, cameras = vars(labels_of(samples)).values()
+    calibration = calibrate(crops.vectors, people, cameras)
+    judge = Judge(Crowd(crops.vectors[:0]), calibration)
     rng, matched = np.random.default_rng(0), []
     for person in np.unique(people):
         own = rng.permutation(crops.vectors[people == person])

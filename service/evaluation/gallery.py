@@ -31,8 +31,7 @@ class MemoryGallery:
         self._raw, self._cameras, self._rows = described, cameras, np.arange(len(described))
         self._times = 0 * self._rows if times is None else times
         if transform is None:
-            looks = self._looks(described).rows()
-            transform = whiten(looks.raw, looks.cameras)
+            transform = whiten(self._looks(described).rows())
         self.transform, self.described = transform, transform.apply(described, cameras)
         self.looks = self._looks(self.described)
         self._index = index.empty()
@@ -45,9 +44,7 @@ class MemoryGallery:
 
     def _looks(self, described: Descriptors) -> Looks:
         stranger = self._calibration.stranger if self._calibration else None
-        looks = Looks(described.vectors.shape[1], stranger, len(described))
-        looks.add(self._entries(self._raw), described.vectors)
-        return looks
+        return Looks.of(self._raw.vectors, described.vectors, self._cameras, stranger)
 
     def _fetch(self, keys: Keys) -> Candidates:
         cameras = [self._cameras[key] for key in keys.tolist()]

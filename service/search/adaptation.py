@@ -169,7 +169,7 @@ class SiteAdaptation:
             due = NEW_SHARE if looks.lot_limit == LOTS else NEW_SHARE_WHEN_LARGE
             if np.mean(rows.keys > saved.sources[0].max()) < due:
                 return
-        if (transform := whiten(rows.raw, rows.cameras)).metric:
+        if (transform := whiten(rows)).metric:
             self._site.save("whitening", Learned(transform, [rows.keys]))
             log.info("The search is fitted to %d cameras", len(transform.offsets))
 

@@ -7,7 +7,6 @@ from index.adaptation.metric_learning import adapt
 from index.adaptation.site_transform import Metric, SiteTransform
 from index.adaptation.whitening import whiten
 from index.descriptors import unit
-from index.engines.protocol import Entries
 from index.looks import Looks
 from tests.sites import SIZE, rank_1, site
 
@@ -33,9 +32,7 @@ def test_with_nothing_to_learn_nothing_goes_live(seed):
 
 def fitted(vectors, cameras):
     """As a server does it: on the looks."""
-    rows, looks = np.arange(len(vectors)), Looks(SIZE, stranger=1)
-    looks.add(Entries(rows, vectors, [*map(str, cameras)], rows, rows), vectors)
-    return whiten(looks.rows().raw, looks.rows().cameras)
+    return whiten(Looks.of(vectors, vectors, [*map(str, cameras)], stranger=1).rows())
 
 
 def test_whitening_helps_new_people_whether_or_not_a_query_names_its_camera():

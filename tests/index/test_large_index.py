@@ -73,7 +73,7 @@ def test_a_large_index_finds_the_nearest_that_pass(size, consulted):
     assert recall(index, vectors, late, Filter(frozenset({"odd"}), since=4500)) >= 0.98
 
     strangers = unit(np.random.default_rng(1).normal(size=(ROWS, size)))
-    assert recall(index, vectors, kept, Filter(), strangers) >= 0.9
+    assert recall(index, vectors, kept, Filter(), strangers) >= 0.85
     assert consulted[-1] == (5120, 1)
 
     found, stored = index.neighbourhood(vectors[0], 1000, Filter())

@@ -1,115 +1,137 @@
+"""Verdicts in made-up crowds, where people are points and their crops are scattered around them."""
+
 import numpy as np
 import pytest
 
+from index.adaptation.calibration import calibrate
 from index.descriptors import Descriptors, unit
 from index.engines.faiss_cpu import CpuIndex
 from index.engines.protocol import Entries, Filter
-from index.scoring.search import Searcher
-from index.scoring.verdict import Calibration
-from service.evaluation.ranking import fill
+from index.looks import CAPACITY, Crowd, Looks
+from index.scoring.search import Candidates, Searcher, Wanted
+from index.scoring.verdict import Calibration, Judge, Verdict
+
+SIZE = 32
 
 
-def crowd(seed, people, crops, cast=0.0):
+def crowd(seed, people, crops=1, cast=0.0, noise=0.09):
     """Rows go through the people in turn. `cast` pulls everyone together, as new cameras do."""
     rng = np.random.default_rng(seed)
-    centres = np.tile(unit(rng.normal(size=(people, 32))), (crops, 1))
-    vectors = unit(centres + 0.05 * rng.normal(size=centres.shape) + cast * np.eye(32)[0])
-    return Descriptors(vectors, np.empty((len(vectors), 0, 0), np.float32))
+    centres = np.tile(unit(rng.normal(size=(people, SIZE))), (crops, 1))
+    return unit(centres + noise * rng.normal(size=centres.shape) + cast * np.eye(SIZE)[0])
 
 
 @pytest.fixture(scope="module")
 def calibration():
-    vectors = crowd(0, people=100, crops=6).vectors
-    labels = np.tile(np.arange(100), 6).astype(str)
-    return Calibration.fit(vectors, labels, lambda row: vectors @ vectors[row])
+    people = np.tile(np.arange(600), 2)
+    return calibrate(crowd(0, 600, crops=2), people, np.full(len(people), "door"))
 
 
-def searcher(gallery, calibration):
-    index = CpuIndex(32)
-    return Searcher(index, fill(index, gallery), 0, calibration)
+def judge_of(gallery, calibration):
+    stranger = calibration.stranger if calibration else None
+    return Judge(Looks.of(gallery, gallery, ["door"] * len(gallery), stranger).crowd(), calibration)
 
 
-def matched(searcher, queries):
-    rankings = (
-        searcher.search(queries[n : n + 1], 5, Filter(), False) for n in range(len(queries))
-    )
-    return np.mean([ranking.verdicts.any() for ranking in rankings])
+def share_with(verdict, judge, queries, gallery):
+    return np.mean([judge.verdicts(query, gallery).max() >= verdict for query in queries])
 
 
-@pytest.mark.parametrize("people", [3, 100, 1000])
+@pytest.mark.parametrize("people", [200, 1500])
 @pytest.mark.parametrize("cast", [0, 0.8])
-def test_strangers_are_rarely_matched_and_the_rest_are_found(calibration, people, cast):
-    everyone = crowd(1, people, crops=5, cast=cast)
-    judge = searcher(everyone[people:], calibration)
-    assert matched(judge, crowd(2, 200, 1, cast)) < 0.1
-    assert matched(judge, everyone[: min(people, 100)]) > 0.9
+def test_false_rates_are_a_little_under_their_limits_on_any_site(calibration, people, cast):
+    queries, gallery = np.split(crowd(1, people, crops=3, cast=cast), [people])
+    judge, absent = judge_of(gallery, calibration), crowd(2, 1000, cast=cast)
+    assert 0.015 < share_with(Verdict.sure, judge, absent, gallery) <= 0.06
+    assert 0.15 < share_with(Verdict.possible, judge, absent, gallery) <= 0.32
+    found = [judge.verdicts(queries[n], gallery[n::people]).max() for n in range(200)]
+    assert np.mean(np.equal(found, Verdict.sure)) > 0.9
 
 
-def test_a_gallery_of_one_person_matches_that_person(calibration):
-    crops = crowd(1, people=1, crops=300)
-    assert matched(searcher(crops[20:], calibration), crops[:20]) > 0.9
+@pytest.mark.parametrize("people", [1, 3, 20, 60])
+def test_a_small_gallery_is_judged_with_the_calibration(calibration, people):
+    queries, gallery = np.split(crowd(1, people, crops=6), [3 * people])
+    judge = judge_of(gallery, calibration)
+    assert share_with(Verdict.sure, judge, crowd(2, 500), gallery) <= 0.05
+    assert share_with(Verdict.sure, judge, queries, gallery) > 0.9
 
 
-@pytest.mark.parametrize("own", [1, 14, 25, 200])
-@pytest.mark.parametrize("strangers", [0, 20, 500])
-def test_more_crops_of_the_person_take_no_match_away(own, strangers):
-    """Each is 0.35 from the query, where the limit for a pair is 0.57."""
-    calibration = Calibration(stranger=1, lookalike=0.77, ratio=0.74, tightening=0.1)
-    query, aside = np.eye(2, 32, dtype=np.float32)
-    crops = np.tile(0.65 * query + 0.76 * aside, (own, 1))
-    sample = np.concatenate([crops, crowd(1, 500, 1).vectors[:strangers]])
-    assert (calibration.doubts(query, crops, crops @ query, sample, len(sample)) < 1).all()
+@pytest.mark.parametrize("cast", [0, 0.8])
+@pytest.mark.parametrize("saved", [None, {"stranger": 1, "lookalike": 0.76, "ratio": 0.86}])
+def test_a_model_with_no_limits_takes_them_from_the_gallery(cast, saved):
+    queries, gallery = np.split(crowd(1, 300, crops=3, cast=cast, noise=0.07), [300])
+    judge, absent = judge_of(gallery, Calibration.of(saved)), crowd(2, 500, cast=cast)
+    assert share_with(Verdict.sure, judge, absent, gallery) <= 0.05
+    assert 0.02 < share_with(Verdict.possible, judge, absent, gallery) <= 0.3
+    assert share_with(Verdict.sure, judge, queries, gallery) > 0.9
 
 
-def test_a_crowd_that_all_looks_alike_is_not_taken_for_one_person(calibration):
-    """Strangers are 0.3 apart. With no cap on a person's own crops, 35% get a match."""
-    judge = searcher(crowd(1, 1000, 1, cast=1.5), calibration)
-    assert matched(judge, crowd(2, 200, 1, cast=1.5)) < 0.2
+def test_without_a_calibration_a_verdict_needs_40_people():
+    assert not judge_of(crowd(1, 39, crops=20, noise=0.02), None).ready
+    assert judge_of(crowd(1, 40), None).ready
 
 
-def test_a_larger_gallery_is_judged_more_strictly(calibration):
-    sample, scores = crowd(1, 500, 1).vectors, np.linspace(0, 0.999, 1000, dtype=np.float32)
-    crops = sample[1].reshape(1, -1).repeat(len(scores), axis=0)
-    sizes = (10, 100, 10**4, 10**6)
-    passed = [sum(calibration.doubts(sample[0], crops, scores, sample, size) < 1) for size in sizes]
-    assert passed[0] == passed[1] > passed[2] > passed[3] > 0
+def test_few_people_calibrate_the_distances_but_not_the_limits():
+    fitted = calibrate(crowd(0, 30, crops=4), np.tile(np.arange(30), 4), np.full(120, "door"))
+    assert fitted == Calibration(pytest.approx(1, abs=0.03), pytest.approx(0.71, abs=0.05), None)
 
 
-def test_a_crop_in_a_common_outfit_needs_a_higher_score(calibration):
-    everyone = crowd(1, 500, 1).vectors
-    query, rare, common = everyone[:3]
-    sample = np.concatenate([everyone[3:], unit(common + 0.4 * everyone[-100:])])
-    scores = np.linspace(0, 1, 200, dtype=np.float32)
-    passed = [
-        sum(calibration.doubts(query, np.tile(crop, (200, 1)), scores, sample, len(sample)) < 1)
-        for crop in (rare, common)
-    ]
-    assert passed[0] > passed[1] > 0
+@pytest.mark.parametrize("own", [10, 220, 10_000])
+@pytest.mark.parametrize("others", [0, 20, 700])
+def test_a_person_who_lingers_keeps_every_verdict(calibration, own, others):
+    *queries, look = crowd(3, 1, crops=101, noise=0.13)
+    crops = unit(look + 0.02 * np.random.default_rng(4).normal(size=(own, SIZE)))
+
+    def verdicts(stored):
+        judge = judge_of(np.concatenate([crowd(1, others), stored]), calibration)
+        return np.array([judge.verdicts(query, crops[:1]).item() for query in queries])
+
+    at_first, later = verdicts(crops[:1]), verdicts(crops)
+    assert np.mean(at_first == Verdict.sure) > 0.3
+    assert (later >= at_first).all()
+
+
+def test_a_gallery_that_outgrows_the_sample_keeps_its_false_rate(calibration):
+    gallery = crowd(1, 10 * CAPACITY)
+    judge = judge_of(gallery, calibration)
+    assert len(judge.crowd.vectors) == pytest.approx(CAPACITY, abs=1)
+    assert 0.5 < judge.crowd.people / len(gallery) < 1.1  # the closest strangers count as one
+    nearest = [(query, gallery[[np.argmax(gallery @ query)]]) for query in crowd(2, 400)]
+    assert np.mean([judge.verdicts(*pair) == Verdict.sure for pair in nearest]) <= 0.06
+
+
+def test_a_crop_in_a_common_outfit_must_be_nearer(calibration):
+    everyone = crowd(1, 500)
+    rare, common = everyone[:2]
+    judge = Judge(Crowd(np.vstack([everyone[2:], unit(common + everyone[-100:])])), calibration)
+    assert judge.reach(common[None], Verdict.sure) < 0.5 * judge.reach(rare[None], Verdict.sure)
+
+
+def test_a_picture_of_nothing_matches_nothing(calibration):
+    gallery = np.vstack([np.zeros((50, SIZE), np.float32), crowd(1, 50)])
+    judge = judge_of(gallery, calibration)
+    assert not judge.verdicts(gallery[0], gallery).any()
+    assert np.flatnonzero(judge.verdicts(gallery[50], gallery)[:51]).tolist() == [50]
 
 
 @pytest.mark.parametrize("rerank", [False, True])
 def test_a_sure_match_anywhere_vouches_for_the_sightings_that_resemble_it(rerank):
-    """The query is at 0°, and the limit is 36.9°. With the sure match it moves to 15°."""
-    calibration = Calibration(stranger=1, lookalike=1, ratio=0.2, tightening=0)
+    """The query is at 0°, and `sure` ends at 36.9°. With the sure match it moves to 15°."""
+    judge = Judge(Crowd(crowd(0, 0)), Calibration(1, 1, {"sure": 0.2, "possible": 0.3}))
     angles = np.radians([0, 30, 39, -40, 50])  # the last is too far from the query itself
-    vectors = np.zeros((5, 32), np.float32)
+    vectors = np.zeros((5, SIZE), np.float32)
     vectors[:, 0], vectors[:, 1] = np.cos(angles), np.sin(angles)
-    crops = Descriptors(vectors, np.empty((5, 0, 0)))
-    index = CpuIndex(32)
-    index.add(Entries(np.arange(1, 5), vectors[1:], ["sure"] + ["rest"] * 3, np.zeros(4, int)))
-    index.sample = lambda _: vectors[:0]
-    judge = Searcher(index, lambda keys: (keys, crops[keys]), 0, calibration)
+    crops, keys = Descriptors(vectors, np.empty((5, 0, 0))), np.arange(1, 5)
+    index = CpuIndex(SIZE)
+    index.add(Entries(keys, vectors[1:], ["near"] + ["rest"] * 3, keys, keys))
+
+    def fetch(keys):
+        return Candidates(keys, crops[keys], [None] * len(keys), keys, keys, vectors[keys])
 
     def verdicts(where):
-        return judge.search(crops[:1], 4, where, rerank).verdicts.tolist()
+        searcher = Searcher(index, fetch, 0, lambda: judge)
+        return searcher.search(crops[:1], Wanted(4, where, rerank)).verdicts.tolist()
 
-    assert verdicts(Filter()) == [True, True, False, False]
-    assert verdicts(Filter(frozenset({"rest"}))) == [True, False, False]
+    assert verdicts(Filter()) == [2, 2, 1, 0]
+    assert verdicts(Filter(frozenset({"rest"}))) == [2, 1, 0]
     index.remove(np.array([1]))
-    assert verdicts(Filter()) == [False] * 3
-
-
-def test_without_a_calibration_there_is_no_verdict():
-    crops = crowd(1, 2, 2)
-    assert searcher(crops, None).search(crops[:1], 3, Filter(), False).verdicts is None
-    assert searcher(crops, None).compare(crops[:1], crops[:1]) == (pytest.approx(1), None)
+    assert verdicts(Filter()) == [1, 1, 0]

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from examples.draw import OUTFITS
 from tests.calls import add, assert_refused, column, find, post
@@ -115,6 +116,17 @@ def test_neither_filters_nor_reranking_change_a_verdict(filled):
     assert {crop_id.split("-")[0] for crop_id, is_match in plain.items() if is_match} == {"red"}
     assert verdicts(rerank=True) == plain
     assert verdicts(camera="b").items() < plain.items()
+
+
+@pytest.mark.parametrize(("level", "slope", "noise"), [(0, 0, 0), (255, 0, 0), (90, 60, 6)])
+def test_a_flat_picture_is_no_match_even_for_itself(filled, level, slope, noise):
+    light = level + slope * np.linspace(0, 1, 128)[:, None, None]
+    pixels = light + noise * np.random.default_rng(0).normal(size=(128, 64, 3))
+    flat = encoded(Image.fromarray(pixels.astype(np.uint8)))
+    add(filled, flat, id="flat")
+    assert set(column(find(filled, flat, top_k=19), "verdict")) == {"unlikely"}
+    assert "flat" not in column(find(filled, crop(), top_k=19, verdict="possible"), "id")
+    assert post(filled, "/verify", flat, flat).json()["is_match"] is False
 
 
 def test_verify_judges_two_pictures_either_way_round(http):
