@@ -16,7 +16,7 @@ ALLOWED = {
         *("POST /route", "POST /detect", "GET /cameras", "GET /cameras/links"),
         *("GET /pairs", "POST /pairs", "POST /labels", "POST /cases", "GET /cases"),
         *(f"GET /cases/{{id}}{part}" for part in ("", "/image", "/report")),
-        *("POST /cases/{id}", "POST /cases/{id}/marks"),
+        *("POST /cases/{id}", "POST /cases/{id}/marks", "POST /export/note"),
     },
 }
 

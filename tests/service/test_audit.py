@@ -65,6 +65,15 @@ def test_nothing_is_read_or_deleted_unrecorded(service, monkeypatch):
     assert column(entries(http), "action") == ["view"] * 3
 
 
+def test_a_client_enters_an_export_that_it_writes_itself(http):
+    add(http, crop("red"), crop("blue"), camera_id="gate", items=[{"id": "x"}, {"id": "y"}])
+    assert_refused(post(http, "/export/note", gallery_id=["x", "gone"]), 404, "gone")
+    assert post(http, "/export/note", gallery_id=["y", "x"]).status_code == 204
+    (entry,) = entries(http, action="export")
+    assert entry["details"]["ids"] == ["y", "x"]
+    assert entry["summary"].startswith("2 crops from gate")
+
+
 def test_a_label_that_is_replaced_stays_in_the_trail(http):
     add(http, crop("red"), crop("blue"), items=[{"id": "x", "label": "Ann"}, {"id": "y"}])
     post(http, "/label", gallery_id=["x", "y"], label="Bob")

@@ -10,7 +10,8 @@ from index.scoring.search import MAX_TOP_K, Wanted
 from index.scoring.verdict import Verdict
 from service.api.forms import File
 from service.api.requests.common import BOX, Filters, Pictures, Seen, Shown
-from service.domain.fields import AnyCase, Box, Fields, Text
+from service.domain import limits
+from service.domain.fields import AnyCase, Box, CropId, Fields, Text
 from service.domain.matches import VerdictName
 from service.search.query import Query
 
@@ -39,6 +40,10 @@ class ExplainForm(Shown):
 
 class DetectForm(Fields):
     image: File = Field(description="A whole frame.")
+
+
+class ExportNote(Fields):
+    gallery_id: list[CropId] = Field(max_length=limits.PAGE, description="The crops in the file.")
 
 
 class QueryForm(Filters, Seen):

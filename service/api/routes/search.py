@@ -1,5 +1,7 @@
 """Searching and comparing. Each call that reads the gallery is entered in the audit trail."""
 
+from http import HTTPStatus
+
 from fastapi import Request, Response
 
 from service.api.backend import Backend, Use, router_for
@@ -9,6 +11,7 @@ from service.api.requests.search import (
     DetectForm,
     EmbedForm,
     ExplainForm,
+    ExportNote,
     QueryForm,
     RouteForm,
     VerifyForm,
@@ -45,6 +48,19 @@ async def export(request: Request, use: Use) -> Response:
     found = await _find(request, use, "export", None)
     headers = {"Content-Disposition": 'attachment; filename="sightings.csv"'}
     return Response(to_csv(found.matches), media_type="text/csv", headers=headers)
+
+
+@router.post(
+    "/export/note", status_code=HTTPStatus.NO_CONTENT, openapi_extra=documented_form(ExportNote)
+)
+async def note_export(request: Request, use: Use) -> None:
+    """Enter in the audit trail a file that a client writes itself, from matches that it has."""
+    async with read_form(request, ExportNote) as form:
+        records = await use.queries.run(
+            lambda: use.crops.records(use.crops.keys_of(form.gallery_id).tolist())
+        )
+    seen = extent((record.camera_id, record.timestamp) for record in records.values())
+    use.note(request, "export", **seen, ids=form.gallery_id)
 
 
 @router.post("/route", openapi_extra=documented_form(RouteForm))
