@@ -43,8 +43,10 @@ class Corrections:
         self._crops, self._cameras, self._standing = Crops(database), Cameras(database), standing
         self._editor = Editor(database)
 
-    def label(self, labels: Mapping[str, str | None], whole_tracks: bool, by: Caller) -> int:
-        return self._editor.label(labels, whole_tracks, by)
+    def label(
+        self, labels: Mapping[str, str | None], whole_tracks: bool, by: Caller, replace: bool = True
+    ) -> int:
+        return self._editor.label(labels, whole_tracks, by, replace)
 
     def shift_times(
         self, selection: Selection, by_time: timedelta, dry_run: bool, entry: Entry

@@ -88,7 +88,7 @@ class Labelling:
         self._editor.label(dict.fromkeys(ids, label), True, by)
         return label
 
-    def import_table(self, text: str, whole_tracks: bool, by: Caller) -> int:
+    def import_table(self, text: str, whole_tracks: bool, by: Caller, replace: bool = True) -> int:
         """A CSV of `label` with `id` or `file`. Every row is applied, or none."""
         try:
             sheet = parse_sheet(text, Path("table"), HEADINGS, ["label"])
@@ -109,7 +109,7 @@ class Labelling:
                 raise RefusalError(f"table, line {line}: {error}") from None
         if not labels:
             raise RefusalError("table: it has no labels")
-        return self._editor.label(labels, whole_tracks, by)
+        return self._editor.label(labels, whole_tracks, by, replace)
 
 
 def _row_of(

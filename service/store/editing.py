@@ -9,7 +9,7 @@ from model.names import name_key
 from service.domain.access import Caller
 from service.domain.audit import Entry
 from service.domain.crops import NewCrop, Outcome
-from service.domain.errors import RefusalError, UnknownCropError
+from service.domain.errors import ConflictError, RefusalError, UnknownCropError
 from service.domain.times import from_microseconds
 from service.store.audit import extent_of, write_entry
 from service.store.change_log import log_changes
@@ -23,6 +23,7 @@ from service.store.tracks import Placed, find_tracks, refresh_tracks
 CHANGE = crops.update().where(crops.c.key == sa.bindparam("old"))
 CHANGE_TRACK = tracks.update().where(tracks.c.key == sa.bindparam("old"))
 BRIEF = sa.select(*crops.c["key", "id", "track", "label", "camera_id", "time"])
+NAMED_LABELS = 5  # in a refusal
 
 Rows = Sequence[Row]
 
@@ -31,7 +32,9 @@ class Editor:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def label(self, labels: Mapping[str, str | None], whole_tracks: bool, by: Caller) -> int:
+    def label(
+        self, labels: Mapping[str, str | None], whole_tracks: bool, by: Caller, replace: bool = True
+    ) -> int:
         """Give each crop, by its id, a label or none: all of them, or none if one is unknown."""
         with self._database.transaction() as connection:
             rows = _selected(connection, BRIEF, crops.c.id, labels)
@@ -48,6 +51,9 @@ class Editor:
                 connection.execute(
                     CHANGE_TRACK, [{"old": k, "label": v} for k, v in of_track.items()]
                 )
+            lost = [r.label for r in rows if r.label and _key(r.label) != _key(labels[r.id])]
+            if lost and not replace:
+                raise ConflictError(_would_replace(lost))
             connection.execute(CHANGE, [{"old": r.key} | _labelled(labels[r.id]) for r in rows])
             refresh_tracks(connection, {row.track for row in rows})
 
@@ -129,6 +135,12 @@ def _selected(
 ) -> Rows:
     parts = (connection.execute(statement.where(column.in_(chunk))) for chunk in in_chunks(values))
     return [row for part in parts for row in part]
+
+
+def _would_replace(lost: list[str]) -> str:
+    names = sorted(set(lost))
+    named = ", ".join(map(repr, names[:NAMED_LABELS])) + ", …" * (len(names) > NAMED_LABELS)
+    return f"replace: {len(lost):,} crop{'s' * (len(lost) != 1)} would lose the label {named}"
 
 
 def _key(label: str | None) -> str | None:

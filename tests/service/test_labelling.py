@@ -45,3 +45,13 @@ def test_labels_come_from_a_csv_whole_or_not_at_all(http):
     assert labels(http) == {}
     reply = imported("Week 11\r\nID;File;Name\r\n0;;Ann\r\n\r\n;2-1.png;Zoë\r\n7;;\r\n")
     assert (reply.json(), labels(http)) == ({"labelled": 2}, {"0": "Ann", "5": "Zoë"})
+
+
+def test_a_client_may_ask_that_no_label_is_replaced(http):
+    walk(http)
+    post(http, "/label", gallery_id=0, label="Ann")
+    lost = "1 crop would lose the label 'Ann'"
+    assert_refused(post(http, "/label", gallery_id=[0, 1], label="Bob", replace=False), 409, lost)
+    assert_refused(post(http, "/labels", table="id,label\n0,Bob", replace=False), 409, lost)
+    assert labels(http) == {"0": "Ann"}
+    assert post(http, "/label", gallery_id=[0, 1], label="ann", replace=False).is_success

@@ -120,6 +120,7 @@ class LabelForm(Fields):
     label: Text | None = Field(None, description="Your name for the person.")
     clear: bool = Field(False, description="Take their labels away instead.")
     whole_tracks: bool = Field(False, description="Also the other crops of their tracks.")
+    replace: bool = Field(True, description="If false, a crop with another label gives a 409.")
 
     @model_validator(mode="after")
     def _one_or_the_other(self) -> Self:

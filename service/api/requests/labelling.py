@@ -25,3 +25,4 @@ class AnswerForm(Fields):
 class TableForm(Fields):
     table: str = Field(description="A CSV file with the columns `label`, and `id` or `file`.")
     whole_tracks: bool = Field(False, description="Also label the other crops of their tracks.")
+    replace: bool = Field(True, description="If false, a crop with another label gives a 409.")

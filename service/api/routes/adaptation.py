@@ -38,7 +38,7 @@ async def answer_pair(request: Request, use: Use) -> Answered:
 async def import_labels(request: Request, use: Use) -> Labelled:
     """Label crops from a CSV file: all of its rows, or none if one is at fault."""
     async with read_form(request, TableForm) as form:
-        table = form.table, form.whole_tracks, caller(request)
+        table = form.table, form.whole_tracks, caller(request), form.replace
         return Labelled(labelled=await use.bulk.run(lambda: use.labelling.import_table(*table)))
 
 

@@ -82,7 +82,8 @@ def get_image(id: str, request: Request, use: Use) -> Response:
 async def label(request: Request, use: Use) -> Labelled:
     """Give stored crops a label, or take theirs away."""
     async with read_form(request, LabelForm) as form:
-        change = dict.fromkeys(form.gallery_id, form.label), form.whole_tracks, caller(request)
+        labels = dict.fromkeys(form.gallery_id, form.label)
+        change = labels, form.whole_tracks, caller(request), form.replace
         return Labelled(labelled=await use.queries.run(lambda: use.corrections.label(*change)))
 
 
