@@ -120,14 +120,19 @@ def _close_matches(vectors: Floats, judge: Judge, rng: np.random.Generator) -> t
 
 
 def _links(cameras: np.ndarray, times: Keys, first: Keys, second: Keys) -> list[Link]:
-    gaps: dict[tuple[str, str], list[float]] = {}
+    """One person who lingers at one end makes many pairs, so each end needs enough tracks."""
+    pairs: dict[tuple[str, str], list[tuple[int, int]]] = {}
     for pair in zip(first.tolist(), second.tolist(), strict=True):
         earlier, later = sorted(pair, key=times.__getitem__)
         if cameras[earlier] != cameras[later]:
             way = str(cameras[earlier]), str(cameras[later])
-            gaps.setdefault(way, []).append((times[later] - times[earlier]) / 1e6)
+            pairs.setdefault(way, []).append((earlier, later))
+    gaps = {
+        way: [(times[later] - times[earlier]) / 1e6 for earlier, later in own]
+        for way, own in pairs.items()
+        if min(len(set(end)) for end in zip(*own, strict=True)) >= LINK_PEOPLE
+    }
     return [
         Link(*way, len(seconds), *np.percentile(seconds, [10, 50, 90]).round(1).tolist())
         for way, seconds in sorted(gaps.items())
-        if len(seconds) >= LINK_PEOPLE
     ]

@@ -43,6 +43,14 @@ def test_shuffled_times_show_no_link(http):
     assert http.get("/cameras/links").json()["items"] == []
 
 
+def test_one_person_who_lingers_makes_no_link(http):
+    walk(http)
+    stays = [{"timestamp": moment(AT_GATE[5] + 500 + n)} for n in range(12)]
+    add(http, *[speck(10)] * len(stays), camera_id="shop", items=stays)
+    add(http, speck(10), camera_id="gate", timestamp=moment(10**7))
+    assert column(http.get("/cameras/links").json()["items"], "target") == ["hall"]
+
+
 def test_a_route_has_each_track_once_in_order_of_time_however_late_it_comes(http):
     walk(http)
     add(http, speck(11), id="back", camera_id="gate", timestamp=moment(AT_GATE[5] + 5 * 3600))
