@@ -1,64 +1,70 @@
-// Signing in, and moving between the sections that a key's role may use.
+// Signing in, and the frame around the tabs.
 
-import { showAdaptation } from "./adapt.js";
-import "./add.js";
-import { json, session } from "./api.js";
-import { showAudit } from "./audit.js";
-import { $, $$, attempt, html, onSubmit } from "./dom.js";
-import { showGallery } from "./gallery.js";
-import { offerCameras } from "./search.js";
+import { session } from "./lib/api.js";
+import { button } from "./lib/controls.js";
+import { $, fill, html } from "./lib/dom.js";
+import { loadSite, site } from "./lib/site.js";
+import { attempt, say } from "./lib/status.js";
+import { ZONE } from "./lib/words.js";
+import { startTabs } from "./tabs.js";
+import { pollAlerts } from "./watchlist/alerts.js";
 
-const ENTER = { "#gallery": showGallery, "#adapt": showAdaptation, "#audit": showAudit };
+const NOT_VALID = "That key is not valid. It may be mistyped, or revoked.";
+
 const form = $("#sign-in");
+const status = $(".status", form);
+
+async function holderOf(key) {
+  if (!/^[ -~]+$/.test(key)) throw new Error(NOT_VALID);
+  sessionStorage.setItem("key", key);
+  try {
+    await loadSite();
+    return site.info.key;
+  } catch (error) {
+    if (error.problem?.role === "ingest") return { name: "Adding crops", role: "ingest" }; // it may read nothing
+    sessionStorage.removeItem("key");
+    if (error.status === 403) throw new Error(`A ${error.problem.role} key can't use this page.`);
+    throw error.status === 401 ? new Error(NOT_VALID) : error;
+  }
+}
 
 async function signIn(key) {
-  if (!/^[ -~]+$/.test(key)) throw new Error("That key is not valid.");
-  session.start(key);
-  let holder;
-  try {
-    holder = (await json("GET", "/info")).key;
-  } catch (error) {
-    if (error.problem?.role === "ingest") holder = { name: "", role: "ingest" };
-    else {
-      sessionStorage.clear();
-      if (error.status === 403) throw new Error(`A ${error.problem.role} key can't use this page.`);
-      throw error.status === 401 ? new Error("That key is not valid.") : error;
-    }
-  }
-  session.role = holder.role;
-  for (const part of $$("[data-roles]")) part.hidden = !part.dataset.roles.includes(holder.role);
-  $("#holder").textContent = `${holder.name} (${holder.role})`;
-  $("nav").hidden = $("#account").hidden = false;
-  form.hidden = true;
-  form.reset();
-  navigate();
+  const { name, role } = await holderOf(key);
+  session.role = role;
+  sessionStorage.setItem("accepted", "yes"); // from now on, a refusal means that the key has been revoked
+  fill(
+    $("#account"),
+    html("p", {}, html("strong", {}, name), html("span", {}, role)),
+    button("", switchTheme, { icon: "theme", "aria-label": "Switch between light and dark" }),
+    button("", () => session.end(), { icon: "leave", "aria-label": "Sign out" }),
+  );
+  form.parentNode.remove();
+  $("#app").hidden = false;
+  startTabs();
+  if (role !== "ingest") pollAlerts();
 }
 
-function navigate() {
-  if (!session.role) return;
-  const links = $$("nav a:not([hidden])");
-  const chosen = links.find((link) => link.hash === location.hash) ?? links[0];
-  for (const link of links) {
-    link.ariaCurrent = link === chosen ? "page" : null;
-    $(link.hash).hidden = link !== chosen;
-  }
-  scrollTo(0, 0);
-  ENTER[chosen.hash]?.();
-  if (session.role !== "ingest") json("GET", "/info").then(listCameras, () => {});
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  localStorage.setItem("theme", (dataset.theme = isDark ? "light" : "dark"));
 }
 
-function listCameras(info) {
-  const names = Object.keys(info.counts.cameras).sort(new Intl.Collator([], { numeric: true }).compare);
-  $("#camera-names").replaceChildren(...names.map((value) => html("option", { value })));
-  offerCameras(names);
-}
+const tryKey = (key) => attempt(status, "Signing in…", () => signIn(key));
 
-const tryKey = (key) => attempt($(".status", form), "Signing in…", () => signIn(key));
-
-$("#zone").textContent = Intl.DateTimeFormat().resolvedOptions().timeZone;
-$("#sign-out").onclick = session.end;
-onSubmit(form, () => tryKey(form.key.value.trim()));
-addEventListener("hashchange", navigate);
+document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+$("#zone").textContent = ZONE;
+// A file that is dropped where nothing takes it must not replace the page.
+for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
+form.onsubmit = (event) => {
+  event.preventDefault();
+  tryKey(form.key.value.trim());
+};
+form.hidden = Boolean(session.key);
 if (session.key) await tryKey(session.key);
-form.hidden = Boolean(session.role);
+else if (sessionStorage.getItem("reason")) {
+  say(status, sessionStorage.getItem("reason"), "error");
+  sessionStorage.removeItem("reason");
+}
+form.hidden = false;
 form.key.focus();
