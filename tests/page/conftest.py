@@ -5,13 +5,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from index.scoring import verdict
 from service import app
 from tests.page.model import OutfitEmbedder
 from tests.page.site import add_morning, served
 
 PATIENCE_MS = 30_000  # no measure of speed
-LIMITS = {"sure": 0.45, "possible": 0.7}  # the made-up model's, whatever the real ones are
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -45,8 +43,6 @@ def finder():
 @pytest.fixture
 def site(outfits, morning, finder, tmp_path, monkeypatch):
     monkeypatch.setattr(app, "GATHER_SECONDS", 0.02)
-    for name, limit in LIMITS.items():
-        monkeypatch.setitem(verdict.LIMITS, name, limit)
     folder = shutil.copytree(morning, tmp_path / "data")
     with served(outfits, folder, whitens=False, finder=finder) as running:
         yield running

@@ -7,13 +7,14 @@ import numpy as np
 from examples.draw import OUTFITS, Outfit, pedestrian
 from examples.walkers import crowd
 from index.descriptors import unit
+from index.looks import usual_distances
 from index.scoring.clothing import Colours
-from index.scoring.verdict import Calibration
 from model.runtime.embedder import Outputs
 from model.runtime.resizing import to_pixels
 from tests.hash_model import HashEmbedder
 
 HEIGHT, WIDTH, SIZE = 64, 32, 64
+LIMITS = {"sure": 0.45, "possible": 0.7}
 TOP, TROUSERS = (25, 12), (39, 12)  # pixels that a drawn person's clothes cover, and no bag
 FREQUENCIES = np.random.default_rng(0).normal(size=(3, SIZE // 4)) / 45
 
@@ -50,7 +51,8 @@ class OutfitEmbedder(HashEmbedder):
         pixels = [to_pixels(pedestrian(o, 0), HEIGHT, WIDTH, self.manifest.resize) for o in outfits]
         vectors, people = self.embed(pixels).vectors, np.arange(len(outfits)).astype(str)
         colours, _ = Colours.learn(vectors, np.array([tops[o.top] for o in outfits]), people)
+        stranger, lookalike = usual_distances(1 - vectors @ vectors.T)
         return {
-            "calibration": vars(Calibration.fit(vectors, people)),
+            "calibration": {"stranger": stranger, "lookalike": lookalike, "limits": LIMITS},
             "colours": {"upper": replace(colours, offered=sorted(OUTFITS)).saved()},
         }
