@@ -7,7 +7,7 @@ services:
     pull_policy: build
     restart: unless-stopped
     ports:
-      - "127.0.0.1:8000:8000" # docs/deployment.md says how to open it to other machines
+      - "127.0.0.1:8000:8000" # docs/integrator/deployment.md says how to open it to other machines
     environment:
       PASSERBY_API_KEY: ${PASSERBY_API_KEY:-} # if empty, the first start makes /data/api-key
     volumes:

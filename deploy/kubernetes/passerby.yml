@@ -1,4 +1,4 @@
-# Replicas on GPUs, sharing a PostgreSQL of yours. docs/deployment.md gives the steps.
+# Replicas on GPUs, sharing a PostgreSQL of yours. docs/integrator/deployment.md gives the steps.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

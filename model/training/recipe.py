@@ -1,4 +1,4 @@
-"""A recipe: every choice of a training run, from one TOML file. docs/training.md lists the keys."""
+"""A recipe: every choice of a training run, from one TOML file. docs/trainer/training.md lists the keys."""
 
 import math
 import tomllib

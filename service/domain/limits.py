@@ -1,4 +1,4 @@
-"""The service's limits, as docs/api.md states them. A picture's are in `model.runtime.pictures`."""
+"""The service's limits, as docs/integrator/api.md states them. A picture's are in `model.runtime.pictures`."""
 
 from datetime import timedelta
 

@@ -1,4 +1,4 @@
-"""What `/metrics` reports. docs/monitoring.md lists it."""
+"""What `/metrics` reports. docs/integrator/monitoring.md lists it."""
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 

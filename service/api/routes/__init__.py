@@ -1,1 +1,1 @@
-"""The calls, by who may make them. docs/api.md is their manual."""
+"""The calls, by who may make them. docs/integrator/api.md is their manual."""
