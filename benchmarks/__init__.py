@@ -1,1 +1,1 @@
-"""Measurements on real data. docs/performance.md holds their figures."""
+"""Measurements on real data. docs/accuracy.md and docs/speed.md hold their figures."""

@@ -16,7 +16,7 @@ Part = StrEnum("Part", ["kills", "erasure", "disk", "overload", "slow", "soak", 
 def main(
     parts: Annotated[list[Part] | None, typer.Argument(help="[default: all]")] = None,
     kills: Annotated[int, typer.Option(min=1)] = 200,
-    minutes: Annotated[float, typer.Option(min=1, help="Of mixed load.")] = 10,
+    minutes: Annotated[float, typer.Option(min=1, help="Of mixed load.")] = 60,
 ) -> None:
     """Put real servers through trouble. The exit status is 1 if a promise is broken."""
     trials = {

@@ -14,7 +14,7 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from benchmarks.reliability.props import Figures, add, picture, require
+from benchmarks.reliability.props import Figures, add, instant_model, picture, require
 from benchmarks.servers import Server, passerby
 from benchmarks.speed.bench import seconds
 from service.domain import limits
@@ -104,7 +104,7 @@ def slow_clients(folder: Path) -> Figures:
 def soak(folder: Path, duration: float) -> Figures:
     """The gallery keeps one size, as each new batch pushes the oldest out."""
     done, calls, starts = threading.Event(), count(), count(0, BATCH)
-    with passerby(folder) as server, ThreadPoolExecutor() as pool:
+    with passerby(folder, *instant_model(folder)) as server, ThreadPoolExecutor() as pool:
         http = server.client.http
 
         def churn() -> None:

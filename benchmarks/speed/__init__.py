@@ -1,1 +1,1 @@
-"""Throughput, latency and scale. docs/performance.md explains each figure."""
+"""Throughput, latency and scale. docs/speed.md explains each figure."""

@@ -39,7 +39,8 @@ class CheckpointEmbedder:
             ranges=history.ranges,
             training={
                 "recipe": asdict(checkpoint.recipe)
-                | {"start": PurePath(checkpoint.recipe.start).name},
+                | {"start": PurePath(checkpoint.recipe.start).name}
+                | {"average_with": [PurePath(s).name for s in checkpoint.recipe.average_with]},
                 "data": history.data,
                 "steps": history.steps,
                 "seconds": round(history.seconds),

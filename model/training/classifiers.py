@@ -1,6 +1,6 @@
 """The two kinds of identity classifier. They exist only while the network trains.
 
-Both take each crop's view: a number for one person as one camera sees them.
+Both take each crop's view: a number for one person, or for one person as one camera sees them.
 """
 
 import torch
@@ -45,9 +45,9 @@ class LinearClassifier(nn.Linear):
 class CentroidClassifier(nn.Module):
     """A cosine-margin softmax (Wang and others, CosFace, 2018) on a running mean of each view.
 
-    A crop must be nearer to its person on each other camera than to anyone else, on its own camera
-    too (Wang and others, "Camera-aware Proxies", 2021). That is the very task of a search. And a
-    running mean is right from the first step, where learned weights need many epochs.
+    A running mean is right from the first step, where learned weights need many epochs. With a
+    view for each camera, a crop must be nearer to its person on each other camera than to anyone
+    else (Wang and others, "Camera-aware Proxies", 2021).
     """
 
     owners: Tensor

@@ -35,11 +35,13 @@ def few_of_each(groups: Tensor, wanted: Tensor, most: int) -> Tensor:
     return torch.cat([own[:: -(-len(own) // most)] for own in rows])
 
 
-def views_of(samples: list[Sample]) -> tuple[Tensor, Tensor]:
-    """A number for each crop's person and camera together, and the person of each such view."""
-    pairs = torch.stack(
-        [_numbered([s.person for s in samples]), _numbered([s.camera or "" for s in samples])], 1
-    )
+def views_of(samples: list[Sample], per_camera: bool) -> tuple[Tensor, Tensor]:
+    """A number for each crop's view, and the person of each view.
+
+    A view is a person on one camera or, without `per_camera`, on all of them.
+    """
+    cameras = [(sample.camera or "") if per_camera else "" for sample in samples]
+    pairs = torch.stack([_numbered([s.person for s in samples]), _numbered(cameras)], 1)
     known, views = pairs.unique(dim=0, return_inverse=True)
     return views, known[:, 0]
 

@@ -1,4 +1,4 @@
-"""A recipe: every choice of a training run, from one TOML file. docs/trainer/training.md lists the keys."""
+"""A recipe: every choice of a training run. docs/trainer/recipes.md lists the keys."""
 
 import math
 import tomllib
@@ -58,6 +58,7 @@ class Loss:
     regions: float = 1.0
     imprint: bool = False
     classifier: Literal["linear", "centroids"] = "linear"
+    per_camera: bool = False
     cosine_scale: float = 24.0
     cosine_margin: float = 0.2
     triplet: float = 1.0
@@ -95,6 +96,7 @@ class Recipe:
     augmentation: Augmentation = Augmentation()
     loss: Loss = Loss()
     start: str = "backbone"
+    average_with: tuple[str, ...] = ()
     rewind: float = 0.0
     validation: float = 0.08
     seed: int = 0
@@ -102,8 +104,19 @@ class Recipe:
     def __post_init__(self) -> None:
         if self.rewind > 1:
             raise ValueError(f"rewind can't be {self.rewind}: it is a share, up to 1")
-        if self.loss.distillation and (self.rewind or self.schedule.blend):
+        if self.loss.distillation and (self.rewind or self.schedule.blend or self.average_with):
             raise ValueError("a pruned network can't be rewound or blended, as its shape is new")
+        if self.average_with and not all(map(is_trained, self.starts)):
+            raise ValueError("only trained models can be averaged")
+
+    @property
+    def starts(self) -> tuple[str, ...]:
+        return self.start, *self.average_with
+
+
+def is_trained(start: str) -> bool:
+    """Whether `start` has weights for the branches too."""
+    return start not in ("random", "backbone") and Path(start).suffix != ".safetensors"
 
 
 def load_recipe(name: str) -> Recipe:
@@ -142,7 +155,7 @@ def _value(kind: Any, value: Any, key: str) -> Any:
     if is_dataclass(kind) and isinstance(value, dict):
         return _section(kind, value, f"{key}.")
     if get_origin(kind) is tuple and isinstance(value, list | tuple):
-        return tuple(_value(float, item, key) for item in value)
+        return tuple(_value(get_args(kind)[0], item, key) for item in value)
     if get_origin(kind) is Literal:
         if value not in get_args(kind):
             raise ValueError(f"{key} must be one of {', '.join(get_args(kind))}, not {value!r}")

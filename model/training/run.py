@@ -26,7 +26,7 @@ from model.training.hardware import mixed_precision, resident
 from model.training.losses import Objective
 from model.training.pruning import check_smaller, pruned, with_branches_of
 from model.training.ranges import measure_ranges
-from model.training.recipe import Recipe
+from model.training.recipe import Recipe, is_trained
 from model.training.sampler import Sampler
 from model.training.schedule import make_optimizer, rate_factor
 from model.training.shards import Shards
@@ -34,7 +34,6 @@ from model.training.splicing import splice
 from model.training.start import (
     blend,
     inherited_fingerprints,
-    is_trained,
     starting_network,
     trained_network,
 )
@@ -42,7 +41,7 @@ from model.training.validation import extract, settle_batch_norm, validate
 
 MIN_SAVE_INTERVAL = 10  # seconds
 PRUNING_CROPS = 384
-IMPRINTED_CROPS = 2  # of each person on each camera
+IMPRINTED_CROPS = 2  # of each view
 SAVING_SHARE = 0.02  # of the run's time, at most
 
 
@@ -92,7 +91,7 @@ class Run:
         fresh = resuming or source
         self.network = ThreeBranchNetwork(recipe.network) if fresh else starting_network(recipe)
         self.network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.views, owners = views_of(training)
+        self.views, owners = views_of(training, recipe.loss.per_camera)
         self.objective = Objective(self.network, owners, recipe.loss).to(device)
         self.optimizer = make_optimizer(self.network, self.objective, recipe.schedule)
         self.precision = mixed_precision(device)
@@ -100,7 +99,8 @@ class Run:
         if resuming:
             self._resume(load_checkpoint(folder))
         else:
-            known = {*fingerprints_of(training), *inherited_fingerprints(recipe.start)}
+            inherited = map(inherited_fingerprints, recipe.starts)
+            known = set(fingerprints_of(training)).union(*inherited)
             self.history.fingerprints = sorted(known)
         folder.mkdir(parents=True, exist_ok=True)
 

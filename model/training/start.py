@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from model.errors import ModelError
 from model.network.three_branch import ThreeBranchNetwork
 from model.training.checkpoint import load_checkpoint
-from model.training.recipe import Recipe, parse_architecture
+from model.training.recipe import Recipe, is_trained, parse_architecture
 
 if TYPE_CHECKING:
     from model.runtime.model_file import Manifest
@@ -76,19 +76,18 @@ def _is_model_file(start: str) -> bool:
     return start in ("bundled", "fast") or Path(start).suffix == ".onnx"
 
 
-def is_trained(start: str) -> bool:
-    """Whether `start` has weights for the branches too."""
-    return start not in ("random", "backbone") and Path(start).suffix != ".safetensors"
-
-
 def starting_network(recipe: Recipe) -> ThreeBranchNetwork:
-    """The recipe's start, with its backbone moved `rewind` of the way to the published weights.
+    """The mean of the recipe's starts, with the backbone moved toward its published weights.
 
     Training on a few cameras loses some of what a backbone knew of all others. Averaging with its
     published weights brings much of that back (Wortsman and others, WiSE-FT, 2022).
     """
     network = ThreeBranchNetwork(recipe.network)
     load_start(network, recipe.start)
+    for count, start in enumerate(recipe.average_with, start=2):
+        other = ThreeBranchNetwork(recipe.network)
+        load_start(other, start)
+        blend(network, other, 1 / count)
     if recipe.rewind:
         published = ThreeBranchNetwork(recipe.network)
         load_start(published, "backbone")

@@ -52,13 +52,14 @@ def train(
         "runs/train"
     ),
     recipe: Annotated[
-        str, Option(help="fine-tune, dinov2-small, refine, resnet50, or a TOML file.")
+        str, Option(help="A TOML file, or an included recipe, such as generalise or resnet50.")
     ] = "fine-tune",
     budget: Budget = None,
     epochs: Epochs = None,
     seed: Annotated[int | None, Option(min=0, help="Instead of the recipe's.")] = None,
     start: Annotated[
-        str | None, Option(help="A run's folder, a file, bundled, backbone or random.")
+        list[str] | None,
+        Option(help="A run's folder, a file, bundled, backbone or random. Several are averaged."),
     ] = None,
     device: DeviceOption = Device.auto,
 ) -> None:
@@ -69,12 +70,17 @@ def train(
     from model.training.run import Run
 
     plan = load_recipe(recipe)
-    plan = replace(
-        plan,
-        schedule=replace(plan.schedule, epochs=epochs or plan.schedule.epochs),
-        seed=plan.seed if seed is None else seed,
-        start=start or plan.start,
-    )
+    first, *more = start or plan.starts
+    try:
+        plan = replace(
+            plan,
+            schedule=replace(plan.schedule, epochs=epochs or plan.schedule.epochs),
+            seed=plan.seed if seed is None else seed,
+            start=first,
+            average_with=tuple(more),
+        )
+    except ValueError as error:
+        raise BadParameter(str(error), param_hint="--start") from None
     with err.status("Reading the crops"):
         names = set_names([*data, *(sites or [])])
         sets = {names[path]: read_training_set(path) for path in data}
@@ -111,9 +117,8 @@ def train(
     if (done := history.steps / run.epoch_steps) < plan.schedule.epochs:
         out.print(f"The budget allowed {done:.1f} of the {plan.schedule.epochs} epochs")
     if plan.schedule.blend:
-        out.print(
-            printable(f"The weights are blended with {plan.schedule.blend:.0%} of {plan.start}")
-        )
+        starts = " and ".join(plan.starts)
+        out.print(printable(f"The weights are blended with {plan.schedule.blend:.0%} of {starts}"))
     if history.validation_map is not None:
         out.print(f"Validation mAP with all three branches: {history.validation_map:.1f}")
     if len(history.validation_maps) > 1:
@@ -129,7 +134,7 @@ def shrink(
     folder: Annotated[Path, Option("--out", help="For the checkpoint and curves.")] = Path(
         "runs/fast"
     ),
-    recipe: Annotated[str, Option(help="fast, slim, or a TOML file that distils.")] = "fast",
+    recipe: Annotated[str, Option(help="fast, or a TOML file that distils.")] = "fast",
     budget: Budget = None,
     epochs: Epochs = None,
     device: DeviceOption = Device.auto,
@@ -139,7 +144,7 @@ def shrink(
 
     if not load_recipe(recipe).loss.distillation:
         raise BadParameter("it needs a `distillation` under [loss]", param_hint="--recipe")
-    train(data, sites, folder, recipe, budget, epochs, None, model, device)
+    train(data, sites, folder, recipe, budget, epochs, None, [model], device)
 
 
 def export(

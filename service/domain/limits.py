@@ -1,4 +1,4 @@
-"""The service's limits, as docs/integrator/api.md states them. A picture's are in `model.runtime.pictures`."""
+"""The limits that docs/integrator/api.md states. A picture's are in `model.runtime.pictures`."""
 
 from datetime import timedelta
 

@@ -34,10 +34,15 @@ def on_loopback(app):
 
 
 @pytest.fixture
-def http(bundled, tmp_path_factory, monkeypatch):
+def embedder(bundled):
+    return NetworkEmbedder(bundled)
+
+
+@pytest.fixture
+def http(embedder, tmp_path_factory, monkeypatch):
     """A client of an empty gallery, which the commands find by their variables."""
     with (
-        in_process(NetworkEmbedder(bundled), tmp_path_factory.mktemp("data")) as service,
+        in_process(embedder, tmp_path_factory.mktemp("data")) as service,
         on_loopback(service.app) as url,
         httpx.Client(base_url=url, headers=service.http.headers, trust_env=False) as client,
     ):

@@ -23,7 +23,7 @@ from model.training import losses
 from model.training.augmentation import augment, compress, decolour, reframe
 from model.training.checkpoint import load_checkpoint
 from model.training.classifiers import CentroidClassifier
-from model.training.crops import Crops
+from model.training.crops import Crops, views_of
 from model.training.pruning import pruned
 from model.training.recipe import Augmentation, Batches, Loss, Schedule, load_recipe
 from model.training.run import Run
@@ -282,6 +282,26 @@ def test_rewinding_moves_only_the_backbone_toward_its_published_weights(tiny_rec
     network = starting_network(replace(load_recipe(str(tiny_recipe)), rewind=0.25))
     for name, weight in network.weights().items():
         assert (weight == 0.25 * name.startswith("backbone.")).all()
+
+
+def test_several_starts_count_alike_and_are_averaged_before_rewinding(tiny_recipe, monkeypatch):
+    def fill(network, source):
+        for weight in network.weights().values():
+            weight.fill_({"a": 1, "b": 2, "c": 9, "backbone": 0}[source])
+
+    monkeypatch.setattr("model.training.start.load_start", fill)
+    recipe = replace(load_recipe(str(tiny_recipe)), start="a", average_with=("b", "c"), rewind=0.25)
+    for name, weight in starting_network(recipe).weights().items():
+        assert torch.allclose(weight, torch.tensor(3.0 if name.startswith("backbone.") else 4.0))
+    with pytest.raises(ValueError, match="only trained models"):
+        replace(recipe, average_with=("random",))
+
+
+@pytest.mark.parametrize(("per_camera", "owners"), [(False, [0, 1]), (True, [0, 0, 1])])
+def test_a_view_is_a_person_or_a_person_on_one_camera(per_camera, owners):
+    seen = [("ann", "door"), ("ann", "yard"), ("ann", "yard"), ("bob", "door")]
+    views, found = views_of([Sample(None, *each) for each in seen], per_camera)
+    assert (found.tolist(), found[views].tolist()) == (owners, [0, 0, 0, 1])
 
 
 def test_pruning_keeps_what_a_layer_with_spare_units_and_heads_gives(tiny_recipe):
