@@ -15,7 +15,8 @@ from model.runtime.resize_filter import ResizeFilter
 
 FORMAT = 1
 BUNDLED = Path(__file__).parents[1] / "weights" / "passerby-dinov2-small.onnx"
-BUNDLED_MODELS = {"bundled": BUNDLED}  # by the name that `--model` takes
+# By the name that `--model` takes.
+BUNDLED_MODELS = {"bundled": BUNDLED, "fast": BUNDLED.with_name("passerby-fast.onnx")}
 MANIFEST_KEY = "passerby"
 INPUT = "pixels"
 OUTPUTS = ("vectors", "stripes", "regions")
@@ -33,7 +34,7 @@ class Manifest:
     vector_size: int
     stripe_shape: tuple[int, int]  # (0, 0) for a model without stripes
     stripe_share: float  # of a match's score
-    calibration: dict[str, float] | None = None  # see `index.scoring.verdict`
+    calibration: dict[str, Any] | None = None  # see `index.scoring.verdict`
     fixed_batch: int | None = None  # the only batch size that an imported graph takes
     training: dict[str, Any] = field(default_factory=dict)  # recipe, data, steps and figures
     fingerprints: list[str] = field(default_factory=list)  # of the people that it trained on

@@ -71,6 +71,8 @@ class Trail:
             statement = statement.where(audit.c.time <= to_microseconds(wanted.until))
         rows = self._database.rows(statement)
         entries = [Entry(**r._asdict() | {"time": from_microseconds(r.time)}) for r in rows[:limit]]
+        # A reading is written a moment after it happened, so a later change may precede it.
+        entries.sort(key=lambda entry: entry.time, reverse=True)
         return entries, rows[limit - 1].position if len(rows) > limit else None
 
     def flush(self) -> None:

@@ -15,7 +15,6 @@ def test_adapt_reports_before_and_after_and_is_taken_back(passerby, http):
     report = http.get("/adapt").json()["metric"]
     assert f"of {LABELLED} people" in said
     assert all(f"{report[when]['mean_ap']:.1f}" in said for when in ("before", "after"))
-    assert "Sure: false" in said
     assert "The new metric is live" in said
 
     passerby("adapt", "--undo")

@@ -16,7 +16,7 @@ from model.runtime import cpu
 from model.runtime.cpu import CpuEmbedder
 from model.runtime.cuda import CudaEmbedder
 from model.runtime.embedder import CPU, CUDA
-from model.runtime.model_file import BUNDLED, INPUT, ModelFile, read_model_file
+from model.runtime.model_file import BUNDLED_MODELS, INPUT, ModelFile, read_model_file
 from model.runtime.precision import to_fp16, to_int8
 from model.runtime.resizing import to_pixels
 from tests.pictures import drawn
@@ -36,9 +36,15 @@ def exact(bundled, pixels):
     return session.run(["vectors"], {INPUT: pixels})[0]
 
 
-def test_the_bundled_model_is_small_and_fully_trained(bundled):
-    assert BUNDLED.stat().st_size < 50_000_000
-    assert bundled.manifest.training["finished"]
+@pytest.mark.parametrize("path", BUNDLED_MODELS.values(), ids=BUNDLED_MODELS)
+def test_each_bundled_model_is_small_and_complete(path):
+    model = read_model_file(path)
+    assert path.stat().st_size < 50_000_000
+    assert model.manifest.training["finished"]
+    assert model.manifest.calibration["limits"]
+    assert model.manifest.colours
+    # ONNX Runtime has no CUDA kernel for it at our opset, so it would run on the CPU.
+    assert "ReduceMax" not in {node.op_type for node in model.graph.graph.node}
 
 
 def test_int8_is_close_to_fp32(embedder, pixels, exact):
@@ -53,9 +59,11 @@ def test_a_descriptor_does_not_depend_on_its_batch(embedder, pixels):
         np.testing.assert_allclose(alone[0], among[0], atol=1e-5)
 
 
-def test_no_two_products_can_overflow_sixteen_bits_on_a_cpu_without_vnni(bundled):
-    matrices = [to_array(w) for w in to_int8(bundled).graph.initializer if w.data_type == w.INT8]
-    assert len(matrices) == 4 * bundled.manifest.training["recipe"]["network"]["blocks"]
+@pytest.mark.parametrize("path", BUNDLED_MODELS.values(), ids=BUNDLED_MODELS)
+def test_no_two_products_can_overflow_sixteen_bits_on_a_cpu_without_vnni(path):
+    model = read_model_file(path)
+    matrices = [to_array(w) for w in to_int8(model).graph.initializer if w.data_type == w.INT8]
+    assert len(matrices) == 4 * model.manifest.training["recipe"]["network"]["blocks"]
     for matrix in matrices:
         pairs = matrix.astype(int).reshape(-1, 2, matrix.shape[1])
         sums = [np.einsum("p,ipc->ic", inputs, pairs) for inputs in product([0, 255], repeat=2)]

@@ -123,7 +123,7 @@ def test_imprinted_classifiers_know_their_people_before_any_step(start_run):
     necks = extract(run.network, run.crops.pixels)
     people = torch.arange(run.objective.whole.out_features)
     whole = torch.randn(len(people), necks.whole.shape[1])
-    run.objective.imprint(Necks(whole, necks.region[people], necks.stripes[people]), 2 * people)
+    run.objective.imprint(Necks(whole, necks.region[people], necks.stripes[people]), people)
     assert run.objective.whole(whole).argmax(dim=1).tolist() == people.tolist()
 
 

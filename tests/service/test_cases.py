@@ -39,9 +39,7 @@ def test_right_sightings_stay_and_wrong_ones_leave(http):
     mark(http, case, "right", 0, 1, 3)
     mark(http, case, "wrong", 3)
     assert [(s["id"], s["confirmed"]) for s in route(http, case)] == [("0", True), ("1", True)]
-    mark(
-        http, case, "right", 50
-    )  # in other clothes, which the operator knows better than the model
+    mark(http, case, "right", 50)  # in other clothes, which the model doesn't recognise
     assert "50" in column(route(http, case), "id")
     assert sorted(column(find(http, case=case, top_k=3), "id")) == ["0", "1", "50"]
     assert mark(http, case, "none", 50).json()["right"] == 2

@@ -130,7 +130,7 @@ def test_events_arrive_once_through_every_outage(frigate, mosquitto, tmp_path, m
 def start(frigate, tmp_path):
     """Starts a follower, and gives a function that makes it list the events once."""
 
-    def add(pictures, items):
+    def add(pictures, items, update):
         frigate.sent = pictures, items
         return [Outcome(status="created", id=item["id"]) for item in items]
 

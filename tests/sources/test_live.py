@@ -151,7 +151,7 @@ def test_a_camera_that_goes_silent_is_reported_and_refused_crops_are_kept(
             time.sleep(0.06)
         done.wait(30)
 
-    def add(pictures, items):
+    def add(pictures, items, update):
         calls.append(1)
         if len(calls) == 2:
             raise ServiceError("the server answered 507")
