@@ -31,6 +31,7 @@ class Crowd(NamedTuple):
     vectors: Floats  # (K, D)
     people: float = 0  # about how many the whole gallery holds
     lookalike: float = 1  # as `usual_distances` gives it, for the model's own vectors
+    looks: float = 0  # about how many the whole gallery holds, with each camera's counted apart
 
 
 def usual_distances(distances: Floats) -> tuple[float, float]:
@@ -137,27 +138,34 @@ class Looks:
             return
         old, rows = self._rows, Rows.joined([self._rows, *self._waiting])
         afresh = self._changes >= len(old) / 4
+        start, rough = 0 if afresh else len(old), []
         for camera in map(str, np.unique(rows.cameras)):
             if afresh or camera not in self._same_look:
-                known = np.flatnonzero(old.cameras == camera)
-                own = known if len(known) >= 16 else np.flatnonzero(rows.cameras == camera)
-                self._same_look[camera] = 1 - SAME_LOOK * self._spread(rows.raw, own)
-        rows = self._distinct(rows, 0 if afresh else len(old))
+                is_known = np.count_nonzero(old.cameras == camera) >= 16
+                self._measure(camera, old if is_known else rows)
+                rough += [] if is_known else [camera]
+        rows = self._distinct(rows, start)
+        if rough:  # Someone who lingers may have made up most of those cameras' crops.
+            for camera in rough:
+                self._measure(camera, rows)
+            rows = self._distinct(rows, start)
         self._changes = (0 if afresh else self._changes) + max(len(rows) - len(old), 0)
         if len(rows) > CAPACITY:
             self.lot_limit = int(np.partition(rows.lots, CAPACITY)[CAPACITY]) + 1
             rows = rows[rows.lots < self.lot_limit]
         self._rows, self._waiting, self._stale = rows, [], 0
-        people = rows.first.sum() * LOTS / self.lot_limit
-        self._crowd = Crowd(rows.vectors[rows.first], people, _lookalike(rows.raw[rows.first]))
+        people, looks = np.multiply([rows.first.sum(), len(rows)], LOTS / self.lot_limit)
+        lookalike = _lookalike(rows.raw[rows.first])
+        self._crowd = Crowd(rows.vectors[rows.first], people, lookalike, looks)
 
-    def _spread(self, vectors: Floats, rows: Keys) -> float:
-        """The usual distance between two strangers on the camera that took these rows."""
-        if len(rows) < 4:
-            return self._stranger
-        some = vectors[rows[:: -(-len(rows) // BLOCK)]]
-        distances = 1 - (some @ some.T)[np.triu_indices(len(some), 1)]
-        return max(float(np.median(distances)), LEAST_SPREAD * self._stranger)
+    def _measure(self, camera: str, rows: Rows) -> None:
+        """Set the camera's limit from the usual distance between two strangers in its rows."""
+        own, spread = np.flatnonzero(rows.cameras == camera), self._stranger
+        if len(own) >= 4:
+            some = rows.raw[own[:: -(-len(own) // BLOCK)]]
+            distances = 1 - (some @ some.T)[np.triu_indices(len(some), 1)]
+            spread = max(float(np.median(distances)), LEAST_SPREAD * self._stranger)
+        self._same_look[camera] = 1 - SAME_LOOK * spread
 
     def _distinct(self, rows: Rows, start: int) -> Rows:
         """Drop each row from `start` on that repeats an earlier look of its camera."""

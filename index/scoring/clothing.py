@@ -16,7 +16,7 @@ SYNONYMS = {"gray": "grey"}
 LEAST_CHANCE = 0.25  # for a crop to count as having a colour
 PENALTY = 3e-4  # on the squared weights
 FOLDS = 5
-LEAST_PEOPLE, LEAST_PRECISION = 10, 0.75  # for a colour to be offered
+LEAST_PEOPLE, LEAST_PRECISION = 12, 0.75  # for a colour to be offered
 
 
 @dataclass(frozen=True)

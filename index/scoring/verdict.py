@@ -23,6 +23,7 @@ SMALLEST_CROWD = 40  # people; a smaller crowd is filled up from the calibration
 # squeezes strangers together on a site then gets lower limits there.
 POWERS = {"sure": 2.4, "possible": 1.25}
 TIGHTENING = 0.08  # Look-alikes come nearer as this power of the number of people.
+USUAL_LOOKS = 500  # about as many as a gallery has in calibration
 
 
 class Verdict(IntEnum):
@@ -68,7 +69,7 @@ class Judge:
 
     def ratios(self, query: Floats, crops: Floats, exact_under: float = 1) -> Floats:
         """Ratios over `exact_under` may be understated, which saves finding their look-alikes."""
-        ratios = (1 - crops @ query) * self._unsampled() / self._lookalikes(query[None]) ** 0.5
+        ratios = (1 - crops @ query) * self._strictness() / self._lookalikes(query[None]) ** 0.5
         ratios[~(crops.any(axis=1) & query.any())] = np.inf
         near = ratios < exact_under
         ratios[near] /= self._lookalikes(crops[near]) ** 0.5
@@ -76,16 +77,21 @@ class Judge:
 
     def reach(self, vectors: Floats, verdict: Verdict) -> Floats:
         """The distance from each vector within which a crop of a like outfit gets this verdict."""
-        return self.limits[verdict.name] * self._lookalikes(vectors) / self._unsampled()
+        return self.limits[verdict.name] * self._lookalikes(vectors) / self._strictness()
 
     def false_alerts(self, verdict: Verdict) -> float:
         """How many of 10,000 passers-by are expected to get this verdict, or better, wrongly."""
         rate = -np.log1p(-FALSE_RATES[verdict.name])
         return float(10_000 * rate / max(self.crowd.people, SMALLEST_CROWD))
 
-    def _unsampled(self) -> float:
-        """How much further the sample's look-alikes are than those of the whole gallery."""
-        return float((max(self.crowd.people, 1) / max(len(self.crowd.vectors), 1)) ** TIGHTENING)
+    def _strictness(self) -> float:
+        """A large gallery needs a closer match, for two reasons.
+
+        Its look-alikes are nearer than its sample's. And each further look is one more chance
+        that a stranger is dressed just the same, which the usual look-alikes don't show.
+        """
+        unsampled = max(self.crowd.people, 1) / max(len(self.crowd.vectors), 1)
+        return float((unsampled * max(self.crowd.looks / USUAL_LOOKS, 1)) ** TIGHTENING)
 
     def _lookalikes(self, vectors: Floats) -> Floats:
         """The mean distance from each vector to its 5th to 12th nearest looks.

@@ -13,6 +13,10 @@ from service.cli.terminal import JsonOption, UrlOption, connect, print_listing, 
 from service.cli.times import period_fields, time_field
 
 NO_SIGHTINGS = "No sightings: the gallery is empty, or no crop passes the filters."
+NO_ROUTE = (
+    "No sightings: no crop that passes the filters is a good enough match. "
+    "Add --verdict unlikely to see the nearest, or --box if the picture is a whole frame."
+)
 
 Verdict = Literal["sure", "possible", "unlikely"]
 Case = Annotated[
@@ -128,7 +132,7 @@ def route(
     rows = [
         place(each, each["span"]) | judgement(each) | _details(each) for each in found["sightings"]
     ]
-    print_listing(found, as_json, rows, NO_SIGHTINGS)
+    print_listing(found, as_json, rows, NO_ROUTE)
     if len(rows) == top_k:
         say(f"These are the best {top_k:,}, and there may be more. Raise --top-k to see them.")
 

@@ -20,6 +20,7 @@ def default_detector(
     """Returns the detector's file in `folder`, and downloads it first if it isn't there."""
     if (file := folder / NAME).exists():
         return file
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     advice = f"Get it on another machine, and save it as {file} or give it with --detector."
     say(f"Downloading the detector YOLOX-Nano (3.7 MB, Apache 2.0) from {url}")
     try:
@@ -30,7 +31,6 @@ def default_detector(
         raise ServiceError(f"can't download {url} (status {reply.status_code}). {advice}")
     if hashlib.sha256(reply.content).hexdigest() != sha256:
         raise ServiceError(f"what came from {url} has not the SHA-256 {sha256}. {advice}")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = file.with_suffix(f".{os.getpid()}.part")
     draft.write_bytes(reply.content)
     draft.replace(file)

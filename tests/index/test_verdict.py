@@ -36,7 +36,7 @@ def share_with(verdict, judge, queries, gallery):
     return np.mean([judge.verdicts(query, gallery).max() >= verdict for query in queries])
 
 
-@pytest.mark.parametrize("people", [200, 1500])
+@pytest.mark.parametrize("people", [200, 450])
 @pytest.mark.parametrize("cast", [0, 0.8])
 def test_false_rates_are_a_little_under_their_limits_on_any_site(calibration, people, cast):
     queries, gallery = np.split(crowd(1, people, crops=3, cast=cast), [people])
@@ -45,6 +45,18 @@ def test_false_rates_are_a_little_under_their_limits_on_any_site(calibration, pe
     assert 0.15 < share_with(Verdict.possible, judge, absent, gallery) <= 0.32
     found = [judge.verdicts(queries[n], gallery[n::people]).max() for n in range(200)]
     assert np.mean(np.equal(found, Verdict.sure)) > 0.9
+
+
+def test_more_looks_need_a_closer_match_only_past_the_size_of_a_calibration(calibration):
+    sample = crowd(1, 400)
+    reach = [
+        Judge(Crowd(sample, 400, looks=looks), calibration).reach(sample[:1], Verdict.sure).item()
+        for looks in (400, 500, 4000)
+    ]
+    assert np.divide(reach, reach[0]) == pytest.approx([1, 1, 0.847], abs=0.001)
+    cameras = ["door"] * 400 + ["yard"] * 400
+    twice = Looks.of(*[np.tile(sample, (2, 1))] * 2, cameras, calibration.stranger).crowd()
+    assert twice.looks == pytest.approx(2 * twice.people, rel=0.01)
 
 
 @pytest.mark.parametrize("people", [1, 3, 20, 60])

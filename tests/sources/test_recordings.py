@@ -114,6 +114,17 @@ def test_a_folder_of_frames_keeps_its_numbers_past_a_missing_or_damaged_one(tmp_
     assert (numbers, len(list(recording.damage()))) == ([1, 3, 10], 1)
 
 
+def test_a_motchallenge_sequence_is_read_from_img1_and_a_stray_picture_is_named(tmp_path):
+    (tmp_path / "seqinfo.ini").write_text("[Sequence]\nframeRate=30\n")
+    for name, number in {"det/1-acf.png": 9, "img1/1.png": 1, "img1/2.png": 2}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        scene(number).save(tmp_path / name)
+    assert read(tmp_path)[1] == [1, 2]
+    scene(1).save(tmp_path / "img1/cover.png")
+    with pytest.raises(ServiceError, match=r"cover\.png has none"):
+        read(tmp_path)
+
+
 def test_a_file_that_is_no_video_is_named(tmp_path):
     (tmp_path / "x.mp4").write_text("no video")
     with pytest.raises(ServiceError, match=r"x\.mp4 as a video"):

@@ -67,13 +67,17 @@ class Recording:
     def fingerprint(self, *more: object) -> str:
         """Returns a short digest of the recording and of `more`, whatever the file is called."""
         digest = hashlib.sha256(repr((self.start.timestamp(), self.fps, more)).encode())
-        files = pictures_under(self.path) if self.path.is_dir() else [self.path]
+        files = self._pictures() if self.path.is_dir() else [self.path]
         for path in files[:1] + files[-1:]:
             with path.open("rb") as file:
                 digest.update(file.read(SAMPLE_BYTES))
                 file.seek(max(0, (size := path.stat().st_size) - SAMPLE_BYTES))
                 digest.update(file.read() + b"%d %d" % (size, len(files)))
         return digest.hexdigest()[:8]
+
+    def _pictures(self) -> list[Path]:
+        """In MOTChallenge's layout the frames are in `img1`, beside folders with other pictures."""
+        return pictures_under(frames if (frames := self.path / "img1").is_dir() else self.path)
 
     def _time_of(self, seconds: float) -> datetime:
         return self.start + timedelta(seconds=seconds)
@@ -100,12 +104,13 @@ class Recording:
 
     def _of_folder(self, rate: float | None, is_needed: Callable[[int], bool]) -> Iterator[Frame]:
         """Frames go by the last number in each name, so that a missing file shifts no other."""
-        paths = pictures_under(self.path)
+        paths = self._pictures()
         numbered = {int(n[-1]): path for path in paths if (n := re.findall(r"\d+", path.stem))}
         if not paths:
             raise UnreadableRecordingError(f"{self.path} holds no videos and no frames")
         if len(numbered) != len(paths):
-            raise ServiceError(f"each frame in {self.path} needs its own number in its name")
+            odd = min(set(paths).difference(numbered.values()))
+            raise ServiceError(f"each frame needs its own number in its name, and {odd} has none")
         fps, first = self.fps or self._rate_beside(), min(numbered)
         sampler = Sampler(fps, rate) if rate else None
         for index, (number, path) in enumerate(sorted(numbered.items())):

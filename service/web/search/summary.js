@@ -2,7 +2,7 @@
 
 import { count } from "../lib/words.js";
 
-export function summary(sightings, { filters, hasPerson, most }) {
+export function summary(sightings, { filters, hasPerson, most }, markOf) {
   const narrowed = filters.length ? ` with these filters: ${filters.map(({ words }) => words).join("; ")}` : "";
   if (!sightings.length) return narrowed ? `No sightings${narrowed}.` : "No sightings. The gallery may be empty.";
   const all = count(sightings.length, "sighting");
@@ -10,7 +10,7 @@ export function summary(sightings, { filters, hasPerson, most }) {
     return `${all}${narrowed}. Colours alone give no verdict: mark the person as right, and search again.`;
   if (!sightings[0].verdict) return `The nearest ${all}${narrowed}. This model gives no verdict yet.`;
 
-  const having = (verdict) => sightings.filter((sighting) => sighting.verdict === verdict);
+  const having = (verdict) => sightings.filter((each) => each.verdict === verdict && markOf(each) !== "wrong");
   const [sure, possible] = [having("sure"), having("possible")];
   const maybe = possible.length ? ` ${count(possible.length, "possible sighting")} to check.` : "";
   if (!sure.length) return `No sure match${narrowed}.${maybe || " The nearest sightings are probably other people."}`;

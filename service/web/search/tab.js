@@ -112,7 +112,7 @@ function run() {
     signal.throwIfAborted();
     for (const sighting of sightings) sighting.comparable = hasPerson;
     show({ sightings: bestFirst(sightings), asked, isFull: sightings.length === fields.top_k });
-    return summary(sightings, asked);
+    return summary(sightings, asked, inquiry.markOf);
   });
 }
 
@@ -217,7 +217,7 @@ export async function recheck() {
   if (!shown) return;
   if (!gone.size && !relabelled.length) return results.showMarks();
   show({ ...shown, sightings: shown.sightings.filter(({ id }) => !gone.has(id)) });
-  say(status, summary(shown.sightings, shown.asked));
+  say(status, summary(shown.sightings, shown.asked, inquiry.markOf));
 }
 
 filters.allowVerdicts(false);

@@ -6,7 +6,7 @@ import { openDialog } from "../lib/dialogs.js";
 import { fill, html } from "../lib/dom.js";
 import { picture } from "../lib/pictures.js";
 import { attempt, statusLine } from "../lib/status.js";
-import { place } from "../lib/words.js";
+import { camera, moment } from "../lib/words.js";
 import { footageLinks, trackLink, VERDICTS } from "../parts/sighting.js";
 import { ownPicture } from "./person.js";
 
@@ -39,7 +39,7 @@ export function explain(inquiry, sighting, markButtons) {
   const reasons = html(
     "div",
     { class: "stack" },
-    html("p", {}, html("strong", {}, place(sighting))),
+    html("p", {}, html("strong", {}, `${camera(sighting.camera_id)}, ${moment(sighting.timestamp)}`)),
     compared
       ? scale(sighting)
       : hint(`The chance that it shows these colours is about ${Math.round(100 * sighting.score)}%.`),
@@ -74,6 +74,7 @@ function scale({ verdict, score }) {
   return [
     verdict && html("ol", { class: "scale", "aria-label": "Verdict" }, Object.entries(VERDICTS).reverse().map(step)),
     hint(`It scores ${score.toFixed(2)}, where a stranger scores about 0 and the same picture scores 1.`),
+    verdict && hint("The verdict also weighs how common the outfit is here, so it doesn't follow the score alone."),
   ];
 }
 
