@@ -20,8 +20,10 @@ class LightClient(Client):
         }
         self._own = threading.local()
 
-    def _post(self, path: str, pictures: Sequence[bytes], fields: dict[str, Any]) -> dict[str, Any]:
-        parts = [_part(f'name="{name}"', str(value).encode()) for name, value in fields.items()]
+    def post(
+        self, path: str, pictures: Sequence[bytes] = (), repeatable: bool = True, **fields: Any
+    ) -> dict[str, Any]:
+        parts = [_part(f'name="{k}"', str(v).encode()) for k, v in fields.items() if v is not None]
         parts += [_part('name="image"; filename="image"', picture) for picture in pictures]
         if not hasattr(self._own, "connection"):
             self._own.connection = http.client.HTTPConnection(self._address)

@@ -16,9 +16,10 @@ from service.ingest.decoding import Decoded, Decoder, Upload
 from service.operations import metrics
 from service.operations.retention import Retention
 from service.search.served import ServedModel, ServedModels
-from service.store.adding import add_crops, clashes
+from service.store.adding import clashes
 from service.store.database import Database
 from service.store.editing import Editor
+from service.store.group_commit import GroupCommit
 
 DECODED_AT_ONCE = 32  # crops that go to the network while the rest of their request is decoded
 
@@ -36,6 +37,7 @@ class Ingest:
     ) -> None:
         self._database, self._models, self._decoder = database, models, decoder
         self._retention, self._added = retention, added
+        self._commits = GroupCommit(database)
 
     def add(
         self, uploads: Sequence[Upload | RefusalError], by: Caller, update: bool = False
@@ -80,7 +82,7 @@ class Ingest:
             places = list(compress(new, finite := described.finite()))
             crops = [sent[place] for place in places]
             with metrics.STAGE_SECONDS.labels("store").time():
-                stored = add_crops(self._database, model.descriptors, crops, described[finite])
+                stored = self._commits.add(model.descriptors, crops, described[finite])
             results |= zip(places, stored, strict=True)
         return results, sent
 
