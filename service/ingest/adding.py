@@ -37,7 +37,7 @@ class Ingest:
     ) -> None:
         self._database, self._models, self._decoder = database, models, decoder
         self._retention, self._added = retention, added
-        self._commits = GroupCommit(database)
+        self._commits = GroupCommit(database, models.written)
 
     def add(
         self, uploads: Sequence[Upload | RefusalError], by: Caller, update: bool = False
@@ -53,7 +53,8 @@ class Ingest:
             results, sent = self._add(uploads, self._models.current)
         if update:
             self._update(results, sent, by)
-        self._models.written()
+        if any(isinstance(r, Outcome) and r.status != "created" for r in results.values()):
+            self._models.written()  # for updates, and duplicates that another server has just added
         self._added()
         return [results[place] for place in range(len(uploads))]
 

@@ -1,6 +1,7 @@
 """Requests that wait to store crops share the next transaction, and so its write to disk."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -23,8 +24,9 @@ class Job:
 class GroupCommit:
     """It has no thread and never waits for company: whoever is next writes for all who wait."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, written: Callable[[], None]) -> None:
+        """`written` is called after each transaction, before its requests return."""
+        self._database, self._written = database, written
         self._waiting: list[Job] = []
         self._busy = False
         self._changed = threading.Condition()
@@ -57,6 +59,7 @@ class GroupCommit:
         new = [crop for job in group for crop in job.new]
         described = Descriptors.concatenate([job.described for job in group])
         rest = iter(outcomes := add_crops(self._database, group[0].store, new, described))
+        self._written()
         for job in group:
             job.outcomes = list(islice(rest, len(job.new)))
         return outcomes

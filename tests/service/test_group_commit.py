@@ -22,7 +22,7 @@ def queued(monkeypatch):
         ]
 
     def run(*requests):
-        commits, results = group_commit.GroupCommit(None), []
+        commits, results = group_commit.GroupCommit(None, lambda: None), []
         with ThreadPoolExecutor(8) as pool:
             for store, new in [("old", [1]), *requests]:
                 described = Descriptors(np.square(new)[:, None], np.empty((len(new), 0, 0)))
