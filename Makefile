@@ -11,8 +11,9 @@ run: $(SERVING)/.serving
 
 install: .venv/.everything
 
+# The tests start Python many times, so they keep its bytecode whatever the environment says.
 test: install
-	.venv/bin/pytest --numprocesses 2 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= .venv/bin/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 test-gpu:
 	@nvidia-smi -L || { echo "make test-gpu needs an NVIDIA GPU, and none answers." >&2; exit 1; }

@@ -33,10 +33,10 @@ def write_video(
     with av.open(path, "w") as video:
         pixels = {"mjpeg": "yuvj420p", "ffv1": "bgr0"}.get(codec, "yuv420p")
         stream = video.add_stream(codec, fps, width=size[0], height=size[1], pix_fmt=pixels)
-        stream.codec_context.gop_size = 15
-        stream.bit_rate = 0 if codec == "libx264" else 2_000_000
+        stream.cctx.gop_size = 15
+        stream.cctx.bit_rate = 0 if codec == "libx264" else 2_000_000
         if codec == "libx264":
-            stream.options = {"preset": "superfast", "x264-params": "b-adapt=0:threads=1"}
+            stream.cctx.options = {"preset": "superfast", "x264-params": "b-adapt=0:threads=1"}
         packets = []
         for place, number in enumerate(numbers):
             frame = av.VideoFrame.from_image(draw(number, size))

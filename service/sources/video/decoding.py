@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 import av
 import numpy as np
@@ -48,7 +48,7 @@ class Decoder:
         self.fps = fps or next((float(r) for r in stated if r and r <= MOST_FPS), USUAL_FPS)
         self.tick = float(self._stream.time_base or 1)  # seconds in one unit of a time stamp
         self.whole_pictures = self._codec.codec.intra_only  # no frame depends on another
-        flags = {flag for flag in Flags if container.format.flags & cast(int, flag.value)}
+        flags = {flag for flag in Flags if container.format.flags & flag.value}
         self.timeline = Timeline(self.fps, SPLICE_SECONDS if Flags.ts_discont in flags else DAY)
         self._sampler = Sampler(self.fps, rate) if rate else None
         self._untimed = Flags.no_timestamps in flags

@@ -89,7 +89,7 @@ class Recording:
 
         try:
             options = {"protocol_whitelist": "file"}  # a playlist must not reach the network
-            with av.open(self.path.resolve(), options=options, metadata_errors="replace") as video:
+            with av.open(self.path.resolve(), options=options) as video:
                 decoder, size = Decoder(video, rate, self.fps), self.path.stat().st_size
                 for packet in decoder.packets():
                     frames = list(decoder.decode(packet, self._time_of))

@@ -58,9 +58,7 @@ class Connection:
     def _receive(self, url: str, rate: float) -> None:
         stream = None
         try:
-            stream = av.open(
-                url, options=OPTIONS, timeout=TIMEOUT_SECONDS, metadata_errors="replace"
-            )
+            stream = av.open(url, options=OPTIONS, timeout=TIMEOUT_SECONDS)
             decoder = Decoder(stream, rate)
             for packet in decoder.packets():
                 if self._closed.is_set():
