@@ -9,6 +9,7 @@ from model.runtime.cores import usable_cores
 from service.cli.terminal import print_table
 
 RESULTS = Path(__file__).parent / "results"
+CPU_INFO = Path("/proc/cpuinfo")
 
 Row = dict[str, Any]
 
@@ -30,9 +31,13 @@ def read(benchmark: str) -> dict[str, Any]:
     return json.loads(path.read_text()) if path.exists() else {}
 
 
+def has_vnni() -> bool:
+    return "_vnni" in CPU_INFO.read_text()
+
+
 def machine() -> str:
-    facts = Path("/proc/cpuinfo").read_text()
+    facts = CPU_INFO.read_text()
     name, family = (re.search(rf"{key}\s*: (.*)", facts) for key in ("model name", "cpu family"))
-    vnni = "with" if "_vnni" in facts else "without"
+    vnni = "with" if has_vnni() else "without"
     described = f"{name[1]}, family {family[1]}" if name and family else "an unknown CPU"
     return f"{usable_cores()} cores of {described}, {vnni} VNNI"

@@ -4,7 +4,6 @@ import asyncio
 import socket
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -39,14 +38,14 @@ def overload(folder: Path) -> Figures:
 
             trial = [request() for _ in range(24 if size > 1 else 240)]
             rate = len(trial) / seconds(list, pool.map(lambda r: _send(http, r), trial))
-            spare = deque(request() for _ in range(int(2 * rate * FLOOD_SECONDS) + 400 // size))
-            flooded = asyncio.run(_flood(server, spare, FACTOR * rate))
+            flood = [request() for _ in range(int(FACTOR * rate * FLOOD_SECONDS))]
+            flooded = asyncio.run(_flood(server, flood))
             figures[f"{path}: pictures a second that it can take"] = f"{rate * size:.0f}"
             figures |= {f"{path}: {name}": figure for name, figure in flooded.items()}
     return figures
 
 
-async def _flood(server: Server, spare: deque[bytes], rate: float) -> Figures:
+async def _flood(server: Server, requests: list[bytes]) -> Figures:
     url, times, memory = server.client.http.base_url, dict[int, list[float]](), []
 
     async def send(request: bytes) -> None:
@@ -56,14 +55,12 @@ async def _flood(server: Server, spare: deque[bytes], rate: float) -> Figures:
         status = int((await reader.readline()).split()[1])
         writer.close()
         times.setdefault(status, []).append(time.monotonic() - start)
-        if status == httpx.codes.SERVICE_UNAVAILABLE:
-            spare.append(request)  # its crops are still new to the server
 
     async with asyncio.TaskGroup() as group:
         start = time.monotonic()
-        for number in range(int(rate * FLOOD_SECONDS)):
-            await asyncio.sleep(start + number / rate - time.monotonic())
-            group.create_task(send(spare.popleft()))
+        for number, request in enumerate(requests):
+            await asyncio.sleep(start + FLOOD_SECONDS * number / len(requests) - time.monotonic())
+            group.create_task(send(request))
             memory.append(server.resident_bytes())
     require(set(times) == {200, 503}, f"the statuses were {set(times)}")
     thirds = ", ".join(f"{part.max() / 1e6:.0f}" for part in np.array_split(memory, 3))

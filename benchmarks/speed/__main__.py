@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from benchmarks.recording import publish
+from benchmarks.recording import has_vnni, publish
 from benchmarks.speed import features, latency, scale, throughput
 from benchmarks.speed.bench import Bench
 
@@ -34,13 +34,14 @@ def main(
     ] = None,
 ) -> None:
     """Measure the bundled model and its rivals, taking turns, on an otherwise idle machine."""
+    results = "speed-cuda" if device == "cuda" else "speed" if has_vnni() else "speed-no-vnni"
     with ExitStack() as stack:
         work = work or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         bench = Bench(folder, peers or [], device, rounds, crops, work)
         print(bench.engine)
         for name in [only] if only else PARTS:
             for title, rows in PARTS[name](bench):
-                publish("speed" if device == "cpu" else f"speed-{device}", title, rows)
+                publish(results, title, rows)
 
 
 if __name__ == "__main__":

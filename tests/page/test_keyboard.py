@@ -49,7 +49,7 @@ def test_the_first_result_is_a_few_keys_away_and_the_focus_is_never_lost(page):
 
     for key in ("ArrowRight", "Enter"):
         page.keyboard.press(key)
-    expect(dialog(page)).to_contain_text("lobby, 14 Mar 2026 18:56:01")
+    expect(dialog(page)).to_contain_text("lobby, 14 Mar 2026 18:56")  # any crop of that track
     button(dialog(page), "Right:").press("Space")
     page.keyboard.press("Escape")
     expect(page.locator(".stop.confirmed")).to_be_focused()  # though the timeline was drawn again

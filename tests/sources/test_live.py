@@ -202,7 +202,7 @@ def test_the_default_detector_is_downloaded_once_and_checked(tmp_path):
         for arguments in (["/gone"], ["/release", "0" * 64]):
             with pytest.raises(ServiceError, match=f"{host}.*save it as .*yolox_nano.onnx"):
                 download(*arguments)
-        assert not (tmp_path / "state").exists()
+        assert not list((tmp_path / "state").iterdir())  # but it is there, to save the file in
         assert download("/release").read_bytes() == b"weights"
         asked.clear()
         download("/release").unlink()
