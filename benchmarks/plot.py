@@ -39,8 +39,9 @@ def main() -> None:
         axes.scatter(*zip(*points.values(), strict=True), label=kind)
         for name, point in points.items():
             axes.annotate(name, point, **LABEL)  # type: ignore[arg-type]
-    axes.set(xlabel="Crops a second, on two cores", ylabel="Rank-1 across CUHK01's cameras")
-    axes.set_xlim(0, 1.55 * axes.get_xlim()[1])
+    axes.set_xlabel("Crops embedded in a second, on two cores with VNNI")
+    axes.set_ylabel("Rank-1 across CUHK01's cameras")
+    axes.set_xlim(0, 1.65 * axes.get_xlim()[1])
     axes.grid(alpha=0.3)
     axes.legend(loc="lower left")
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "passerby"}):
