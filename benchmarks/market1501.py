@@ -11,6 +11,7 @@ import numpy as np
 import typer
 
 from benchmarks.colours import read_attributes
+from benchmarks.described import AS_IT_IS, Crops, load_embedder, measured
 from benchmarks.recording import Row, publish
 from benchmarks.routes import frame_times
 from benchmarks.servers import passerby
@@ -60,6 +61,19 @@ def colour_rows(client: Client, attributes: Path, people: dict[str, str]) -> Ite
             yield row | {f"Right of the first {FIRST}, %": 100 * float(np.mean(right))}
 
 
+def peer_rows(xml: str, queries: list[Sample], gallery: list[Sample]) -> Iterator[Row]:
+    """A server can't load an OpenVINO file, so its search is run in this process."""
+    embedder = load_embedder(xml)
+    asked, stored = Crops.of(embedder, queries), Crops.of(embedder, gallery)
+    for name, transform, rerank in (
+        ("With no adapting", AS_IT_IS, False),
+        ("A picture alone", None, False),
+        ("Re-ranked", None, True),
+    ):
+        rank_1, mean_ap = measured(asked, stored, transform, rerank, cameras_known=False)
+        yield {"Query": name, "Rank-1": rank_1, "mAP": mean_ap}
+
+
 def main(
     market: Path,
     model: str = "bundled",
@@ -68,8 +82,10 @@ def main(
 ) -> None:
     """Measure searches by picture, re-ranked, with travel times and by colour."""
     queries, gallery = read_test_set(market)
-    seen = dict(zip(queries, moments(market, queries), strict=True))
     title = Path(model).stem + f" on {device}" * (device != "cpu")
+    if model.endswith(".xml"):
+        return publish("market1501", title, list(peer_rows(model, queries, gallery)))
+    seen = dict(zip(queries, moments(market, queries), strict=True))
     with (
         tempfile.TemporaryDirectory() as data,
         passerby(Path(data), "--model", model, "--device", device) as server,

@@ -3,6 +3,7 @@
     python -m examples.walkers            # the morning
     python -m examples.walkers --return   # the person in red comes back now, to raise an alert
 
+It refuses a gallery that holds other crops, as the search would adapt to the drawings too.
 Everyone walks the same ways at about the same pace, so the server can learn the links between the
 cameras from them:
 
@@ -13,6 +14,7 @@ cameras from them:
 import argparse
 import io
 import random
+import sys
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -52,6 +54,7 @@ CROWD_TOPS = [  # none is red, so that the example's query has one clear answer
     (40, 180, 190),
 ]
 CROWD_TROUSERS = [(22, 22, 24), (60, 104, 176), (214, 196, 150), (84, 116, 52), (232, 232, 228)]
+DRAWN = {"drawn": True}  # the metadata of each crop
 BATCH = 64  # crops in a request
 
 
@@ -109,8 +112,15 @@ def main() -> None:
     else:
         crops, advice = list(sightings()), "Search with examples/query.jpg."
     with closing(Client.from_settings(ClientSettings.load())) as client:
+        stored = client.call("GET", "/gallery", params={"limit": 1000})["items"]
+        if any(record["metadata"] != DRAWN for record in stored):
+            sys.exit(
+                f"The gallery at {client.url} holds other crops. Stop that server, and start one "
+                'for practice: make run ARGS="--data-dir ~/passerby-practice"'
+            )
         for start in range(0, len(crops), BATCH):
-            client.add(*zip(*crops[start : start + BATCH], strict=True))
+            pictures, items = zip(*crops[start : start + BATCH], strict=True)
+            client.add(pictures, [item | {"metadata": DRAWN} for item in items])
     print(f"Sent {len(crops)} crop{'s' * (len(crops) > 1)} to {client.url}. {advice}")
 
 

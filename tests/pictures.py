@@ -1,4 +1,5 @@
 import io
+from functools import cache
 
 from examples.draw import OUTFITS, pedestrian
 
@@ -13,6 +14,7 @@ def drawn(name="red", seed=0):
     return pedestrian(OUTFITS[name], seed)
 
 
+@cache
 def crop(name="red", seed=0):
     return encoded(drawn(name, seed))
 

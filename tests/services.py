@@ -2,8 +2,11 @@
 
 import sqlite3
 import subprocess
+import tempfile
 import time
 from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
 from types import SimpleNamespace
 
 from fastapi.testclient import TestClient
@@ -14,6 +17,14 @@ from service.app import Plan, running
 from service.inference.engine import Engine
 from service.store.postgres import Postgres
 from service.store.sqlite import Sqlite
+
+
+@cache
+def empty_gallery():
+    """Copying a migrated file saves each test a fifth of a second."""
+    with tempfile.TemporaryDirectory() as folder:
+        Sqlite(file := Path(folder, "gallery.sqlite")).close()
+        return file.read_bytes()
 
 
 @contextmanager
@@ -31,9 +42,12 @@ def in_process(embedder, folder, postgres=None, milvus=None, copies=(), **option
     def engine_of(model_id):
         return next((engine(m) for m in (embedder, *copies) if m.manifest.id == model_id), None)
 
+    file = folder / "gallery.sqlite"
+    if not (postgres or milvus or file.exists()):  # in Milvus, each gallery needs an id of its own
+        file.write_bytes(empty_gallery())
     plan = Plan(engine(embedder), {"owner": "key"}, engine_of, **options)
     with (
-        closing(Postgres(postgres) if postgres else Sqlite(folder / "gallery.sqlite")) as database,
+        closing(Postgres(postgres) if postgres else Sqlite(file)) as database,
         running(database, plan) as backend,
         TestClient(app := create_app(backend), headers={"Authorization": "Bearer key"}) as http,
     ):

@@ -37,6 +37,11 @@ def test_the_readmes_curl_lines_work_as_pasted():
             )
             for line in commands
         )
+        walkers = [sys.executable, "-m", "examples.walkers", "--return"]
+        assert "other crops" in subprocess.run(walkers, capture_output=True, text=True).stderr
+        assert running.http.delete("/gallery?camera=door").json()["deleted"] == 3
+        for _ in range(2):  # its own crops don't stop it
+            subprocess.run(walkers, check=True)
     assert set(column(added["items"], "status")) == {"created"}
     assert found["matches"][0]["label"] == "red"
 

@@ -8,6 +8,7 @@ import pytest
 from tests.calls import assert_refused, column, find, post
 from tests.hash_model import speck
 from tests.network_of_cameras import NetworkEmbedder, walk
+from tests.pictures import drawn, encoded
 from tests.services import eventually, in_any_file, in_process
 
 
@@ -114,3 +115,10 @@ def test_an_open_case_holds_its_crops_back_from_retention_but_not_from_an_admin(
         eventually(lambda: not http.get("/gallery").json()["items"])
         assert http.delete(f"/cases/{case}").status_code == 204
         eventually(lambda: not in_any_file(tmp_path, own))
+
+
+def test_a_whole_frame_opens_no_case_without_the_persons_box(http):
+    frame = encoded(drawn().resize((160, 120)))
+    assert_refused(post(http, "/cases", speck(1), frame, name="Theft"), 422, "image 2: it is wider")
+    assert http.get("/cases").json()["items"] == []
+    open_case(http, frame, box="[0, 0, 160, 120]")
