@@ -84,7 +84,8 @@ def main(
     queries, gallery = read_test_set(market)
     title = Path(model).stem + f" on {device}" * (device != "cpu")
     if model.endswith(".xml"):
-        return publish("market1501", title, list(peer_rows(model, queries, gallery)))
+        publish("market1501", title, list(peer_rows(model, queries, gallery)))
+        return
     seen = dict(zip(queries, moments(market, queries), strict=True))
     with (
         tempfile.TemporaryDirectory() as data,
