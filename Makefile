@@ -12,8 +12,9 @@ run: $(SERVING)/.serving
 install: .venv/.everything
 
 # The tests start Python many times, so they keep its bytecode whatever the environment says.
+# Many wait for a server, so three workers keep two cores busy.
 test: install
-	PYTHONDONTWRITEBYTECODE= .venv/bin/pytest --numprocesses 2 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= .venv/bin/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 test-gpu:
 	@nvidia-smi -L || { echo "make test-gpu needs an NVIDIA GPU, and none answers." >&2; exit 1; }

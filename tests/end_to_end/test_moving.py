@@ -12,7 +12,7 @@ def state(http):
 
 def test_a_gallery_moves_to_postgres_whole_and_a_backup_brings_it_back(postgres, tmp_path):
     data, shared = tmp_path / "data", {"PASSERBY_DATABASE_URL": postgres.new_database()}
-    with server(data) as running:
+    with server(data, "--model", "fast") as running:
         http = running.http
         items = [{"id": name, "metadata": {"note": "ü\0"}} for name in ("green", "red", "blue")]
         add(http, crop("green"), crop("red"), crop("blue"), items=items, camera_id="door")

@@ -80,7 +80,7 @@ def test_every_acknowledged_change_survives_kill_9(tmp_path):
                     enough.set()
 
     for target in (4, 13, 25):
-        with server(tmp_path) as running, ThreadPoolExecutor(3) as pool:
+        with server(tmp_path, "--model", "fast") as running, ThreadPoolExecutor(3) as pool:
             enough = threading.Event()
             workers = [pool.submit(work, running.http, enough, target) for _ in range(3)]
             enough.wait(60)

@@ -15,7 +15,7 @@ def test_each_source_works_with_an_ingest_key(tmp_path, monkeypatch):
     drawn().save("frames/1.png")
     (tmp_path / "tracks.txt").write_text("1,7,-5,1,60,120")
     (tmp_path / "list.csv").write_text("file;camera\nframes/1.png;door\nmissing.png;door")
-    with server(tmp_path / "data") as running:
+    with server(tmp_path / "data", "--model", "fast") as running:
 
         def cameras():
             return column(running.http.get("/gallery").json()["items"], "camera_id")

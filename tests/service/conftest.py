@@ -2,6 +2,8 @@ from functools import cache
 
 import pytest
 
+from model.runtime.cpu import CpuEmbedder
+from model.runtime.model_file import BUNDLED_MODELS, read_model_file
 from service import app
 from tests.services import in_process
 
@@ -9,6 +11,12 @@ from tests.services import in_process
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("every_engine") and "serve" in metafunc.fixturenames:
         metafunc.parametrize("serve", ["embedded", "postgres", "milvus"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def embedder():
+    """The quicker of the two real models."""
+    return CpuEmbedder(read_model_file(BUNDLED_MODELS["fast"]), threads=2)
 
 
 @pytest.fixture(autouse=True)
