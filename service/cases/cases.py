@@ -14,7 +14,6 @@ from service.domain.cases import Case, Marked, WholeCase
 from service.domain.errors import AbsentError, RefusalError
 from service.domain.playback import playback_url
 from service.domain.times import MICROSECOND, from_microseconds, microseconds_now
-from service.inference.pictures import cut_crop
 from service.search.query import Person, Query
 from service.search.served import ServedModels
 from service.search.typos import check_cameras
@@ -25,7 +24,6 @@ from service.store.database import Database, Row
 from service.store.wanted import Picture, pictures_of
 
 USUAL_HOLD = timedelta(days=90)
-WHOLE_FRAME = "it is wider than it is tall, as a whole frame is; give the person's box"
 
 
 class Cases:
@@ -38,11 +36,8 @@ class Cases:
     ) -> WholeCase:
         """The person's stored crops are its first confirmed sightings."""
         check_cameras(Filter(), self._cameras, person.camera_id)
-        kept = self._models.current.describer.to_keep(person.pictures)
-        for number, ((_, box), data) in enumerate(zip(person.pictures, kept, strict=True), 1):
-            width, height = cut_crop(data, None)[0].size
-            if box is None and width > height:  # It would spoil every search of the case.
-                raise RefusalError(f"image {number}: {WHOLE_FRAME}")
+        # A whole frame would spoil every search of the case.
+        kept = self._models.current.describer.to_keep(person.pictures, refuse_frames=True)
         case_id, now = uuid.uuid4().hex, microseconds_now()
         row = {"id": case_id, "name": name, "notes": notes, "who": entry.who, "created": now}
         row |= {

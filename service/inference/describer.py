@@ -18,6 +18,7 @@ from service.inference.batcher import Batcher
 from service.inference.pictures import cut_crop, to_store
 
 NO_DESCRIPTOR = "the model gives no finite descriptor for this picture"
+WHOLE_FRAME = "it is wider than it is tall, as a whole frame is; give the person's box"
 
 Shown = tuple[bytes, Box | None]  # a picture file, and the box to cut from it
 Read = TypeVar("Read")
@@ -43,9 +44,16 @@ class Describer:
     def describe(self, pictures: Sequence[Shown], urgent: bool) -> Descriptors:
         return self.outputs(pictures, urgent)[1]
 
-    def to_keep(self, pictures: Sequence[Shown]) -> list[bytes]:
+    def to_keep(self, pictures: Sequence[Shown], refuse_frames: bool = False) -> list[bytes]:
         """The crops alone, as they would be stored."""
-        return self._each(pictures, lambda crop, data: to_store(crop, data).data)
+
+        def kept(crop: Image.Image, picture: Shown) -> bytes:
+            data, box = picture
+            if refuse_frames and box is None and crop.width > crop.height:
+                raise RefusalError(WHOLE_FRAME)
+            return to_store(crop, data).data
+
+        return self._each(pictures, kept)
 
     def describe_stored(self, pictures: Sequence[bytes]) -> tuple[Descriptors, list[int]]:
         """Also gives the places of damaged pictures, whose descriptors match nothing."""
@@ -62,13 +70,13 @@ class Describer:
         return described, damaged
 
     def _each(
-        self, pictures: Sequence[Shown], read: Callable[[Image.Image, bytes], Read]
+        self, pictures: Sequence[Shown], read: Callable[[Image.Image, Shown], Read]
     ) -> list[Read]:
         results = []
-        for number, (data, box) in enumerate(pictures, start=1):
+        for number, picture in enumerate(pictures, start=1):
             try:
                 with self._decoders:
-                    results.append(read(cut_crop(data, box)[0], data))
+                    results.append(read(cut_crop(*picture)[0], picture))
             except RefusalError as refusal:
                 raise refusal.about(f"image {number}") from None
         return results
