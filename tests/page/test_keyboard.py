@@ -1,5 +1,7 @@
 """Signing in and out, and working with no mouse."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.page.steps import button, dialog, new_key, press, search_for, sign_in
@@ -49,7 +51,8 @@ def test_the_first_result_is_a_few_keys_away_and_the_focus_is_never_lost(page):
 
     for key in ("ArrowRight", "Enter"):
         page.keyboard.press(key)
-    expect(dialog(page)).to_contain_text("lobby, 14 Mar 2026 18:56")  # any crop of that track
+    crop_of_that_track = re.compile("lobby, 14 Mar 2026 18:56:0[123]")
+    expect(dialog(page)).to_contain_text(crop_of_that_track)
     button(dialog(page), "Right:").press("Space")
     page.keyboard.press("Escape")
     expect(page.locator(".stop.confirmed")).to_be_focused()  # though the timeline was drawn again
