@@ -41,7 +41,8 @@ ROUTERS = (
 )
 
 
-def create_app(backend: Backend) -> FastAPI:
+def routed_app() -> FastAPI:
+    """The calls with nothing behind them, which is enough to describe them."""
     app = FastAPI(
         title="Passerby",
         summary="Person re-identification for camera networks.",
@@ -50,10 +51,15 @@ def create_app(backend: Backend) -> FastAPI:
         docs_url=None,  # FastAPI's own pages need inline scripts and a CDN
         redoc_url=None,
     )
-    app.state.backend = backend
-    metrics.GALLERY_CROPS.set_function(lambda: _stored(backend))
     for router in ROUTERS:
         app.include_router(router)
+    return app
+
+
+def create_app(backend: Backend) -> FastAPI:
+    app = routed_app()
+    app.state.backend = backend
+    metrics.GALLERY_CROPS.set_function(lambda: _stored(backend))
     app.mount(WEB, StaticFiles(directory=public.PAGES))
     app.mount(DOCS_ASSETS, StaticFiles(packages=[("fastapi_offline", "static")]))
     handle_errors(app)

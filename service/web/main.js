@@ -1,9 +1,9 @@
 // Signing in, and the frame around the tabs.
 
-import { session } from "./lib/api.js";
+import { isRefusal, session } from "./lib/api.js";
 import { button } from "./lib/controls.js";
 import { $, fill, html } from "./lib/dom.js";
-import { loadSite, site } from "./lib/site.js";
+import { loadSite } from "./lib/site.js";
 import { attempt, say } from "./lib/status.js";
 import { ZONE } from "./lib/words.js";
 import { startTabs } from "./tabs.js";
@@ -11,23 +11,26 @@ import { pollAlerts } from "./watchlist/alerts.js";
 
 const NOT_VALID = "That key is not valid. It may be mistyped, or revoked.";
 
+/** @type {HTMLFormElement} */
 const form = $("#sign-in");
 const status = $(".status", form);
 
+/** @type {(key: string) => Promise<Api["Holder"]>} */
 async function holderOf(key) {
   if (!/^[ -~]+$/.test(key)) throw new Error(NOT_VALID);
   sessionStorage.setItem("key", key);
   try {
-    await loadSite();
-    return site.info.key;
+    return (await loadSite()).key;
   } catch (error) {
-    if (error.problem?.role === "ingest") return { name: "Adding crops", role: "ingest" }; // it may read nothing
+    const role = isRefusal(error, "wrong-role") && error.problem.role;
+    if (role === "ingest") return { name: "Adding crops", role }; // it may read nothing
     sessionStorage.removeItem("key");
-    if (error.status === 403) throw new Error(`A ${error.problem.role} key can't use this page.`);
-    throw error.status === 401 ? new Error(NOT_VALID) : error;
+    if (role) throw new Error(`A ${role} key can't use this page.`);
+    throw isRefusal(error, "invalid-key") ? new Error(NOT_VALID) : error;
   }
 }
 
+/** @param {string} key */
 async function signIn(key) {
   const { name, role } = await holderOf(key);
   session.role = role;
@@ -38,7 +41,7 @@ async function signIn(key) {
     button("", switchTheme, { icon: "theme", "aria-label": "Switch between light and dark" }),
     button("", () => session.end(), { icon: "leave", "aria-label": "Sign out" }),
   );
-  form.parentNode.remove();
+  form.parentElement?.remove();
   $("#app").hidden = false;
   startTabs();
   if (role !== "ingest") pollAlerts();
@@ -47,9 +50,11 @@ async function signIn(key) {
 function switchTheme() {
   const { dataset } = document.documentElement;
   const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  localStorage.setItem("theme", (dataset.theme = isDark ? "light" : "dark"));
+  dataset.theme = isDark ? "light" : "dark";
+  localStorage.setItem("theme", dataset.theme);
 }
 
+/** @param {string} key */
 const tryKey = (key) => attempt(status, "Signing in…", () => signIn(key));
 
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
@@ -61,9 +66,10 @@ form.onsubmit = (event) => {
   tryKey(form.key.value.trim());
 };
 form.hidden = Boolean(session.key);
+const reason = sessionStorage.getItem("reason");
 if (session.key) await tryKey(session.key);
-else if (sessionStorage.getItem("reason")) {
-  say(status, sessionStorage.getItem("reason"), "error");
+else if (reason) {
+  say(status, reason, "error");
   sessionStorage.removeItem("reason");
 }
 form.hidden = false;

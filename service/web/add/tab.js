@@ -1,5 +1,7 @@
 // The Add crops tab: files or a folder of them, with progress and each one's outcome.
 
+/** @import { Chosen } from "./choosing.js" */
+/** @import { Sent, Upload } from "./sending.js" */
 import { button, field, fileButton, hint, row, select, textInput, title } from "../lib/controls.js";
 import { fill, html } from "../lib/dom.js";
 import { onDrop, PICTURE_TYPES } from "../lib/files.js";
@@ -24,6 +26,7 @@ const subfolders = select([
   ["track_id", "Tracks"],
 ]);
 const add = html("button", { class: "primary", disabled: true }, "Add");
+/** @param {File[]} files */
 const choose = (files) => take(picked(files));
 const zone = html(
   "div",
@@ -45,7 +48,9 @@ const fields = html(
 const controls = html("fieldset", { class: "stack" }, zone, fields, row(add));
 const advice = hint("Each picture shows one person, and its time is its file's. Nothing is added twice.");
 const form = html("form", { class: "panel" }, advice, controls, bar, status, report, cameraNames);
-let [chosen, passedOver] = [[], 0];
+/** @type {Chosen[]} */
+let chosen = [];
+let passedOver = 0;
 
 export const element = html("section", { id: "add", class: "narrow" }, title("Add crops"), form);
 
@@ -78,6 +83,7 @@ form.onsubmit = (event) => {
   );
 };
 
+/** @param {Chosen[]} files */
 function take(files) {
   chosen = files.filter(isWanted);
   passedOver = files.length - chosen.length;
@@ -95,6 +101,7 @@ function plan() {
   return `${count(chosen.length, "picture")} to add${others}.${unnamed}`;
 }
 
+/** @type {(file: File | null, path: string[]) => object} */
 function describe(file, path) {
   const item = {
     camera_id: typed.camera_id.value.trim(),
@@ -102,21 +109,25 @@ function describe(file, path) {
     metadata: { file: path.join("/") },
   };
   if (file) Object.assign(item, { timestamp: new Date(file.lastModified).toISOString(), timestamp_inferred: true });
-  if (subfolders.value && path.length > 1) item[subfolders.value] = path[0];
+  if (subfolders.value && path.length > 1) Object.assign(item, { [subfolders.value]: path[0] });
   return item;
 }
 
+/** @type {(crops: Upload[], update: boolean) => Promise<void>} */
 async function run(crops, update) {
+  /** @type {Sent[]} */
   const done = [];
+  /** @param {Api["Outcome"]["status"]} kind */
   const having = (kind) => done.filter(({ outcome }) => outcome.status === kind).length.toLocaleString();
   const first = () => (update ? `${having("updated")} updated` : `${having("created")} added`);
   const tally = () => `${first()}, ${having("duplicate")} already there, ${having("rejected")} refused.`;
   controls.disabled = true;
-  onbeforeunload = (event) => event.preventDefault();
+  window.onbeforeunload = (event) => event.preventDefault();
   Object.assign(bar, { hidden: false, max: crops.length, value: 0 });
   fill(report);
   await attempt(status, `Sending ${count(crops.length, "picture")}…`, async () => {
     try {
+      /** @param {string} cause */
       const onWait = (cause) => say(status, `Waiting. ${cause}`, "busy");
       for await (const crop of sendAll(crops, { update, onWait })) bar.value = done.push(crop);
       return tally();
@@ -126,13 +137,15 @@ async function run(crops, update) {
       );
     }
   });
-  onbeforeunload = null;
+  window.onbeforeunload = null;
   controls.disabled = false;
   showReport(done);
   status.focus();
 }
 
+/** @param {Sent[]} done */
 function showReport(done) {
+  /** @type {(crops: Sent[], cause: (outcome: Api["Outcome"]) => string | null | undefined) => HTMLElement} */
   const listed = (crops, cause) =>
     html(
       "ul",

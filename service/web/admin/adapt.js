@@ -1,7 +1,7 @@
 // The Adapt tab: learning a metric from the gallery's labels, and taking it back.
 // What it shows comes from the server, so it is true after a reload and when a colleague has started the work.
 
-import { call, json } from "../lib/api.js";
+import { call, isRefusal, json } from "../lib/api.js";
 import { button, hint, panel, row, tableOf, title } from "../lib/controls.js";
 import { fill, html } from "../lib/dom.js";
 import { attempt, say, statusLine } from "../lib/status.js";
@@ -9,6 +9,7 @@ import { count, moment } from "../lib/words.js";
 
 const POLL_MS = 500;
 const [LIVE, NO_BETTER] = ["The new metric is live.", "Nothing changed: the new metric was not better beyond chance."];
+/** @type {[string, (figures: Api["Accuracy"]) => number | undefined][]} */
 const MEASURES = [
   ["The first result is the right person (rank-1)", (figures) => figures.rank_1],
   ["All their sightings rank high (mAP)", (figures) => figures.mean_ap],
@@ -50,6 +51,7 @@ export const enter = () => asking || attempt(status, "Loading…", follow);
 const pause = () => new Promise((resolve) => setTimeout(resolve, POLL_MS));
 
 // Shows the server's state, and waits out any learning that is under way.
+/** @param {AbortSignal} signal */
 async function follow(signal) {
   const before = await refresh(signal);
   if (before.progress === null) return "";
@@ -61,6 +63,7 @@ async function follow(signal) {
     : "Learning has ended, and no new metric went live.";
 }
 
+/** @param {AbortSignal} signal */
 async function refresh(signal) {
   const adaptation = await json("GET", "/adapt", {}, signal);
   const { progress, metric, corrected_cameras: cameras } = adaptation;
@@ -76,11 +79,12 @@ async function refresh(signal) {
   return adaptation;
 }
 
+/** @param {Api["Report"] | null} report */
 function showFigures(report) {
   if (!report) return fill(figures);
   const rows = MEASURES.filter(([, of]) => of(report.before) != null && of(report.after) != null).map(([name, of]) => [
     name,
-    ...[report.before, report.after].map((each) => `${of(each).toFixed(1)}%`),
+    ...[report.before, report.after].map((each) => `${of(each)?.toFixed(1)}%`),
   ]);
   const basis = hint(
     `Measured on ${count(report.people, "held-out person", "held-out people")}, with ${count(report.crops, "crop")}.`,
@@ -96,7 +100,9 @@ function learn() {
     const ended = learned.catch(() => {}).then(() => (asking = false));
     while (asking) await Promise.race([ended, pause()]).then(() => refresh(signal).catch(() => {}));
     await refresh(signal);
-    const report = await learned.catch((error) => (error.status === 409 ? null : Promise.reject(error)));
+    const report = await learned.catch((error) =>
+      isRefusal(error, "already-learning") ? null : Promise.reject(error),
+    );
     if (!report) return follow(signal); // a colleague was first
     showFigures(report);
     return report.applied ? LIVE : NO_BETTER;

@@ -5,6 +5,10 @@ import { html } from "../lib/dom.js";
 import { moment, period } from "../lib/words.js";
 import { galleryAddress } from "../parts/sighting.js";
 
+// The description leaves `details` open, as they differ from action to action.
+/** @typedef {Omit<Api["Entry"], "details"> & { details: Record<string, any> }} Entry */
+
+/** @type {Record<Entry["action"], string>} */
 export const ACTIONS = {
   search: "Searched",
   route: "Searched for a route",
@@ -48,10 +52,12 @@ const TIMES = ["since", "until", "timestamp", "created", "expires", "time"];
 const IN_SIGHT = ["name", "label", "mark", "role", "cause", "upper", "lower"];
 const MOST_IDS = 20; // listed one by one; the API gives them all
 
+/** @param {Entry} entry */
 export function describe({ summary, details, action }) {
   const { ids = [], case: caseId, ...rest } = details;
   const fields = Object.entries(rest).filter(([name]) => !IN_THE_SUMMARY.includes(name));
-  const line = ([name, value]) => html("div", {}, `${name}: `, valueOf(name, value));
+  /** @param {[string, unknown]} field */
+  const line = ([name, value]) => html("div", {}, `${name}: `, shownValue(name, value));
   const { plain = [], folded = [] } = Object.groupBy(fields, ([name]) =>
     IN_SIGHT.includes(name) ? "plain" : "folded",
   );
@@ -76,25 +82,31 @@ export function describe({ summary, details, action }) {
   ];
 }
 
+/** @param {string[]} ids */
 function cropsLink(ids) {
   const text =
     ids.length > IDS_IN_A_URL ? `Open the first ${IDS_IN_A_URL} crops` : `Open the crop${ids.length > 1 ? "s" : ""}`;
   return html("a", { href: galleryAddress(ids.slice(0, IDS_IN_A_URL).map((id) => ["id", id])) }, text);
 }
 
-function valueOf(name, value) {
-  if (TIMES.includes(name) && ISO_TIME.test(value)) return moment(value);
+/** @type {(name: string, value: unknown) => Child} */
+function shownValue(name, value) {
+  if (TIMES.includes(name) && typeof value === "string" && ISO_TIME.test(value)) return moment(value);
   if (!Array.isArray(value)) return typeof value === "string" ? value : JSON.stringify(value);
+  /** @param {string} id */
   const item = (id) =>
     ["ids", "gallery_id"].includes(name) ? html("a", { href: galleryAddress({ id }) }, id) : `${id}`;
   return [value.slice(0, MOST_IDS).map((id, i) => [i && ", ", item(id)]), value.length > MOST_IDS && ", …"];
 }
 
 // Each thumbnail is a viewing, so one key's viewings in a row are shown as one entry. Returns null for any others.
+/** @type {(newer: Entry | null, older: Entry) => Entry | null} */
 export function merged(newer, older) {
-  const isViewing = (entry) => entry?.action === "view" && entry.details.ids && entry.details.first;
-  if (!(isViewing(newer) && isViewing(older) && newer.who === older.who && newer.address === older.address))
+  /** @param {Entry} entry */
+  const isViewing = (entry) => entry.action === "view" && entry.details.ids && entry.details.first;
+  if (!(newer && isViewing(newer) && isViewing(older) && newer.who === older.who && newer.address === older.address))
     return null;
+  /** @param {string} name */
   const both = (name) => [...new Set([newer.details[name], older.details[name]].flat())];
   const [ids, cameras, times] = [both("ids"), both("cameras").sort(), [...both("first"), ...both("last")].sort()];
   const from = cameras.length ? ` from ${cameras.join(", ")}` : "";

@@ -9,6 +9,7 @@ const MARGIN = [85, 30];
 const [LETTER_WIDTH, LONGEST_NAME] = [8.5, 16];
 
 // The table beside it says the same for those who can't see it.
+/** @param {Api["CameraLink"][]} links */
 export function diagram(links) {
   const ways = [...Map.groupBy(links, ({ source, target }) => JSON.stringify([source, target].sort())).values()];
   const names = [...new Set(links.flatMap(({ source, target }) => [source, target]))].sort(byName);
@@ -17,14 +18,18 @@ export function diagram(links) {
     ways.map(([{ source, target }]) => [source, target]),
   );
   const isPhone = matchMedia("(max-width: 640px)").matches;
-  const at = (name) =>
-    (isPhone ? places.get(name).toReversed() : places.get(name)).map((n) => n * (isPhone ? UPRIGHT : ACROSS));
+  /** @param {string} name */
+  function at(name) {
+    const [x, y] = places[names.indexOf(name)];
+    return isPhone ? [y * UPRIGHT, x * UPRIGHT] : [x * ACROSS, y * ACROSS];
+  }
   const [[left, width], [top, height]] = MARGIN.map((margin, axis) => {
     const values = names.map((name) => at(name)[axis]);
     return [Math.min(...values) - margin, Math.max(...values) - Math.min(...values) + 2 * margin];
   });
   const most = Math.max(...ways.map(traffic));
 
+  /** @param {Api["CameraLink"][]} own */
   function way(own) {
     const [[x1, y1], [x2, y2]] = [at(own[0].source), at(own[0].target)];
     const quickest = Math.min(...own.map(({ usual }) => usual));
@@ -51,8 +56,10 @@ export function diagram(links) {
   return html("div", { class: "diagram", tabindex: 0, role: "group", "aria-label": "Diagram" }, drawing);
 }
 
+/** @param {Api["CameraLink"][]} links */
 const traffic = (links) => links.reduce((sum, { matches }) => sum + matches, 0);
 
+/** @type {(kind: string, whole: string, centre: number[], height: number) => SVGElement} */
 function tag(kind, whole, [x, y], height) {
   const text = whole.length > LONGEST_NAME ? `${whole.slice(0, LONGEST_NAME - 1)}…` : whole;
   const width = LETTER_WIDTH * text.length + 0.8 * height;

@@ -1,20 +1,26 @@
 // Where to draw each camera, from the links alone. It is a diagram of what adjoins what, not a map.
 
+/** @typedef {Api["CameraLink"]} Link */
+
 const ROUNDS = 300;
 const SLACK = 0.75; // A walk that takes less than this share of two others can't be those two in a row.
 
 // The camera that people pass on the way, if two shorter links add up to this one.
+/** @type {(link: Link, links: Link[]) => string | undefined} */
 export function passedOn(link, links) {
+  /** @type {(first: Link, second: Link) => boolean} */
   const addsUp = (first, second) =>
     first.shortest + second.shortest <= link.longest &&
     link.shortest >= SLACK * (first.shortest + second.shortest) &&
     Math.max(first.shortest, second.shortest) < link.shortest;
+  /** @param {Link} first */
   const onward = (first) =>
     links.some((second) => second.source === first.target && second.target === link.target && addsUp(first, second));
   return links.find((first) => first.source === link.source && onward(first))?.target;
 }
 
-// By name, [x, y] in units of one link. Cameras end up as far apart as the number of links between them.
+// For each name, [x, y] in units of one link. Cameras end up as far apart as the number of links between them.
+/** @type {(names: string[], pairs: string[][]) => number[][]} */
 export function layOut(names, pairs) {
   const hops = hopsBetween(names, pairs);
   const points = names.map((_, i) => [Math.cos(2.4 * i) * Math.sqrt(i + 1), Math.sin(2.4 * i) * Math.sqrt(i + 1)]);
@@ -32,10 +38,11 @@ export function layOut(names, pairs) {
       points[i] = [sumX / total, sumY / total];
     });
   }
-  return new Map(lyingFlat(points).map((point, i) => [names[i], point]));
+  return lyingFlat(points);
 }
 
 // Floyd-Warshall. Groups with no link between them are put a little further apart than any that have one.
+/** @type {(names: string[], pairs: string[][]) => number[][]} */
 function hopsBetween(names, pairs) {
   const hops = names.map((a) => names.map((b) => (a === b ? 0 : Infinity)));
   for (const [i, j] of pairs.map((pair) => pair.map((name) => names.indexOf(name)))) hops[i][j] = hops[j][i] = 1;
@@ -47,7 +54,9 @@ function hopsBetween(names, pairs) {
 }
 
 // Turns the points so that their longest extent runs across the screen.
+/** @param {number[][]} points */
 function lyingFlat(points) {
+  /** @param {(point: number[]) => number} value */
   const mean = (value) => points.reduce((sum, point) => sum + value(point), 0) / points.length;
   const [midX, midY] = [mean(([x]) => x), mean(([, y]) => y)];
   const covariance = mean(([x, y]) => (x - midX) * (y - midY));

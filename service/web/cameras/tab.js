@@ -35,12 +35,14 @@ export function enter() {
   attempt(camerasStatus, "Loading…", async (signal) => showCameras((await json("GET", "/cameras", {}, signal)).items));
 }
 
+/** @param {Api["CameraLink"][]} all */
 function showLinks(all) {
   if (!all.length) {
     const why = "A link appears once enough people have been seen on two cameras, with the true times of their frames.";
     return fill(links, empty("camera", "No links have been learned yet", why));
   }
   const { direct = [], onward = [] } = Object.groupBy(all, (link) => (passedOn(link, all) ? "onward" : "direct"));
+  /** @param {Api["CameraLink"]} link */
   const cells = (link) => [
     `${link.source} → ${link.target}`,
     duration(link.usual),
@@ -66,7 +68,9 @@ function showLinks(all) {
   );
 }
 
+/** @param {Api["Camera"][]} all */
 function showCameras(all) {
+  /** @param {Api["Camera"]} camera */
   const cells = (camera) => [
     html("strong", {}, camera.name),
     html("a", { href: galleryAddress({ camera: camera.name }) }, count(camera.crops, "crop")),
@@ -86,6 +90,7 @@ function showCameras(all) {
   fill(cameras, rows.length ? tableOf(["Camera", "Gallery", "Playback address"], rows) : none);
 }
 
+/** @param {Api["Camera"]} camera */
 async function setPlayback({ name, playback }) {
   const placeholder = "https://nvr.lan/play?camera={camera}&start={unix-10}";
   const address = input({ value: playback, placeholder, maxlength: 2000, autofocus: true, spellcheck: "false" });

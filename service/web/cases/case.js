@@ -15,18 +15,27 @@ import { timeline } from "../parts/timeline.js";
 import { watchCase } from "../watchlist/dialog.js";
 import { editCaseDialog } from "./dialogs.js";
 
+/** @typedef {Sighting & { marked: string }} Marked */
+
+/** @param {Api["Case"]} each */
 export const stateBadge = ({ closed }) =>
   html("span", { class: `badge ${closed ? "unlikely" : "open"}` }, closed ? "Closed" : "Open");
 
 // `changed` is given the case after each change that is made here.
+/** @type {(whole: WholeCase, changed: (whole: WholeCase) => void) => Child} */
 export function caseView(whole, changed) {
-  const change = (path, fields) => act(async () => changed(await json("POST", `/cases/${whole.id}${path}`, fields)));
+  /** @param {Sighting} record */
+  async function takeMarkOff({ id: gallery_id }) {
+    changed(await json("POST", "/cases/{id}/marks", { id: whole.id, gallery_id, mark: "none" }));
+  }
+  /** @param {Sighting} record */
   const unmark = (record) =>
     !whole.closed &&
-    button("Unmark", () => change("/marks", { gallery_id: record.id, mark: "none" }), {
+    button("Unmark", () => act(() => takeMarkOff(record)), {
       "aria-label": `Unmark: ${place(record)}`,
     });
-  const stored = (kind) => whole.sightings.filter(({ mark, record }) => record && mark === kind).map(asSighting);
+  /** @param {Mark} kind */
+  const stored = (kind) => whole.sightings.filter(({ mark }) => mark === kind).flatMap(asSighting);
   const [right, wrong] = [stored("right"), stored("wrong")];
   const none = empty(
     "check",
@@ -36,7 +45,7 @@ export function caseView(whole, changed) {
   return [
     html("a", { href: "#cases", class: "back" }, "← All cases"),
     title(whole.name, mainActions(whole)),
-    html("section", { class: "panel tile" }, picture(whole), about(whole, change, changed)),
+    html("section", { class: "panel tile" }, picture(whole), about(whole, changed)),
     deletions(whole),
     right.length
       ? [route(right), panel("Confirmed sightings", null, sightingsTable(right, "Confirmed", unmark))]
@@ -45,13 +54,11 @@ export function caseView(whole, changed) {
   ];
 }
 
-const asSighting = ({ record, span, playback_url, who, time }) => ({
-  ...record,
-  span,
-  playback_url,
-  marked: `${who}, ${moment(time)}`,
-});
+/** @type {(marked: Api["Marked"]) => Marked[]} */
+const asSighting = ({ record, span, playback_url, who, time }) =>
+  record ? [{ ...record, span, playback_url, marked: `${who}, ${moment(time)}` }] : [];
 
+/** @param {WholeCase} whole */
 function mainActions(whole) {
   return [
     html("a", { class: "button", href: `#search?case=${whole.id}` }, icon("search"), "Search in this case"),
@@ -60,14 +67,15 @@ function mainActions(whole) {
   ];
 }
 
-function about(whole, change, changed) {
+/** @type {(whole: WholeCase, changed: (whole: WholeCase) => void) => HTMLElement} */
+function about(whole, changed) {
   const edit = async () => changed((await editCaseDialog(whole)) ?? whole);
   async function toggleClosed() {
-    const releases = !whole.closed && whole.right && site.info.retention_seconds;
+    const releases = !whole.closed && whole.right && site.info?.retention_seconds;
     const warning =
       "Retention will then delete its sightings once they are old enough, which may be at once. Download the report first.";
     if (!releases || (await confirmed("Close the case?", [warning], "Close the case", "Keep it open")))
-      change("", { closed: !whole.closed });
+      changed(await json("POST", "/cases/{id}", { id: whole.id, closed: !whole.closed }));
   }
   return html(
     "div",
@@ -77,22 +85,25 @@ function about(whole, change, changed) {
     hint(hold(whole)),
     row(
       button("Edit", edit, { "data-key": "edit" }),
-      button(whole.closed ? "Open it again" : "Close the case", toggleClosed, { "data-key": "close" }),
+      button(whole.closed ? "Open it again" : "Close the case", () => act(toggleClosed), { "data-key": "close" }),
       session.isAdmin && button("Delete the case", () => act(() => deleteCase(whole)), { class: "danger" }),
     ),
   );
 }
 
+/** @param {WholeCase} whole */
 function hold({ closed, holds_until: until }) {
   if (closed) return `Closed ${moment(closed)}, so it holds no crops back from retention.`;
-  if (new Date(until) < Date.now()) return `Its hold on retention ended ${moment(until)}.`;
+  if (Date.parse(until) < Date.now()) return `Its hold on retention ended ${moment(until)}.`;
   return `Retention spares its confirmed sightings until ${moment(until)}. An admin can still delete them.`;
 }
 
+/** @param {WholeCase} whole */
 function deletions(whole) {
   const gone = whole.sightings.filter(({ mark, record }) => mark === "right" && !record);
+  /** @param {Api["Marked"]} marked */
   const line = ({ deleted, deleted_by: who }) =>
-    html("li", {}, `Deleted by ${who === "server" ? "retention" : who}, ${moment(deleted)}`);
+    deleted && html("li", {}, `Deleted by ${who === "server" ? "retention" : who}, ${moment(deleted)}`);
   const heading = html(
     "strong",
     {},
@@ -101,14 +112,18 @@ function deletions(whole) {
   return gone.length && html("div", { class: "warning" }, heading, html("ul", {}, gone.map(line)));
 }
 
+/** @param {Sighting[]} sightings */
 function route(sightings) {
   const lanes = timeline();
+  /** @param {Sighting} record */
   const goToRow = (record) => () => $(`#cases [data-key="row ${record.track}"] a`).focus();
   lanes.draw(sightings.map((record) => ({ record, kind: "confirmed", onPick: goToRow(record) })));
   return panel("Route", null, lanes.element);
 }
 
+/** @type {(sightings: Marked[], verb: string, unmark: (record: Sighting) => Child) => HTMLElement} */
 function sightingsTable(sightings, verb, unmark) {
+  /** @param {Marked} each */
   const cells = (each) => [
     html("div", { class: "brief" }, picture(each), facts(each)),
     html("div", { class: "row", "data-key": `row ${each.track}` }, trackLink(each), footageLinks(each)),
@@ -119,16 +134,18 @@ function sightingsTable(sightings, verb, unmark) {
 }
 
 // It is saved and not opened, as this page's policy would block the report's own styles.
+/** @param {WholeCase} whole */
 async function downloadReport({ id }) {
   const name = `case-${id.slice(0, 8)}.html`;
-  save(await (await call("GET", `/cases/${id}/report`, { timezone: ZONE })).blob(), name);
+  save(await (await call("GET", "/cases/{id}/report", { id, timezone: ZONE })).blob(), name);
   return `Saved ${name}. Open it to read or print it.`;
 }
 
+/** @param {WholeCase} whole */
 async function deleteCase({ id, name }) {
   const warning = `“${name}” will be deleted with its marks and its own picture. The gallery's crops stay.`;
   if (!(await confirmed("Delete the case?", [warning], "Delete for good"))) return null;
-  await call("DELETE", `/cases/${id}`);
+  await call("DELETE", "/cases/{id}", { id });
   location.hash = "#cases";
   return "The case is deleted.";
 }

@@ -9,7 +9,8 @@ const DAY_MS = 86_400_000;
 const [USUAL_DAYS, MOST_DAYS] = [90, 365];
 const MARKS_IN_A_CALL = 500;
 
-function caseFields({ name = "", notes = null } = {}, days = USUAL_DAYS) {
+/** @param {Pick<Api["Case"], "name" | "notes">} [present] */
+function caseFields({ name, notes } = { name: "", notes: null }, days = USUAL_DAYS) {
   const nameInput = textInput({ required: true, pattern: ".*\\S.*", autofocus: true, value: name });
   const notesInput = html("textarea", { rows: 4, maxlength: 10_000 }, notes);
   const daysInput = input({ type: "number", min: 0, max: MOST_DAYS, required: true, value: days });
@@ -30,16 +31,19 @@ function caseFields({ name = "", notes = null } = {}, days = USUAL_DAYS) {
 
 // `person` has the fields of a picture, if there is one, and `marks` the records that are `right` and `wrong`.
 // Resolves to the whole case, or to undefined.
+/** @param {Omit<Fields<"POST", "/cases">, "name">} person @param {{ [mark in Mark]?: Crop[] }} marks */
 export function newCaseDialog(person = {}, marks = {}) {
   const { body, read } = caseFields();
+  /** @type {WholeCase | null} */
   let whole = null; // kept, so that trying again after a failure opens no second case
 
   async function submit() {
     whole ??= await json("POST", "/cases", { ...read(), ...person });
-    for (const [mark, records] of Object.entries(marks)) {
-      const stored = await stillStored(records.map(({ id }) => id));
+    const { id } = whole;
+    for (const mark of /** @type {const} */ (["right", "wrong"])) {
+      const stored = await stillStored((marks[mark] ?? []).map(({ id }) => id));
       for (const gallery_id of inChunks([...stored.keys()], MARKS_IN_A_CALL)) {
-        whole = await json("POST", `/cases/${whole.id}/marks`, { gallery_id, mark });
+        whole = await json("POST", "/cases/{id}/marks", { id, gallery_id, mark });
       }
     }
     return whole;
@@ -49,9 +53,10 @@ export function newCaseDialog(person = {}, marks = {}) {
   return formDialog({ heading: "Open a case", body: [purpose, body], action: "Open the case", submit });
 }
 
+/** @param {WholeCase} whole */
 export function editCaseDialog(whole) {
-  const days = Math.round((new Date(whole.holds_until) - new Date(whole.created)) / DAY_MS);
+  const days = Math.round((Date.parse(whole.holds_until) - Date.parse(whole.created)) / DAY_MS);
   const { body, read } = caseFields(whole, days);
-  const submit = () => json("POST", `/cases/${whole.id}`, read());
+  const submit = () => json("POST", "/cases/{id}", { id: whole.id, ...read() });
   return formDialog({ heading: "Edit the case", body, action: "Save", submit });
 }

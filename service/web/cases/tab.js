@@ -13,10 +13,14 @@ const MOST = 1000;
 
 const status = statusLine();
 const content = html("div", { class: "stack" });
-let [id, drawn] = [null, null];
+/** @type {string | null} */
+let id = null;
+/** @type {string | null} */
+let drawn = null;
 
 export const element = html("section", { id: "cases" }, content, status);
 
+/** @param {URLSearchParams} params */
 export function enter(params) {
   if (params.get("id") !== id) draw(null, () => null);
   id = params.get("id");
@@ -27,14 +31,17 @@ export async function recheck() {
   if (drawn) await attempt(status, "", load);
 }
 
+/** @param {AbortSignal} signal */
 async function load(signal) {
-  if (id) showCase(await json("GET", `/cases/${encodeURIComponent(id)}`, {}, signal));
+  if (id) showCase(await json("GET", "/cases/{id}", { id }, signal));
   else draw((await json("GET", "/cases", { limit: MOST }, signal)).items, list);
 }
 
+/** @type {(whole: WholeCase) => void} */
 const showCase = (whole) => draw(whole, () => caseView(whole, showCase));
 
 // What has not changed is left alone, so that it keeps its place.
+/** @type {<T extends object | null>(data: T, view: (data: T) => Child) => void} */
 function draw(data, view) {
   if (drawn === (data && JSON.stringify(data))) return;
   const isFirst = !drawn;
@@ -48,6 +55,7 @@ async function create() {
   if (whole) location.hash = `#cases?id=${whole.id}`;
 }
 
+/** @param {Api["Case"][]} cases */
 function list(cases) {
   const none = empty(
     "folder",
@@ -60,6 +68,7 @@ function list(cases) {
   ];
 }
 
+/** @param {Api["Case"]} each */
 function tile(each) {
   const deleted = each.deleted ? `, ${each.deleted} deleted` : "";
   return html(

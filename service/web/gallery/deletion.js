@@ -4,15 +4,22 @@ import { json } from "../lib/api.js";
 import { confirmed } from "../lib/dialogs.js";
 import { count, watchedName } from "../lib/words.js";
 
+/** @typedef {Fields<"DELETE", "/gallery">} Selection */
+
+/** @param {Api["Named"][]} queries */
 const names = (queries) =>
   [...new Map(queries.map((query) => [query.id, `“${watchedName(query)}”`])).values()].join(", ");
+/** @type {(replies: Api["Deleted"][], field: "matched" | "deleted") => number} */
 const sum = (replies, field) => replies.reduce((total, reply) => total + reply[field], 0);
+/** @type {(replies: Api["Deleted"][], field: "standing_queries" | "ended_standing_queries") => Api["Named"][]} */
 const gather = (replies, field) => replies.flatMap((reply) => reply[field] ?? []);
+/** @param {Selection[]} selections */
 const dryRun = (selections) =>
   Promise.all(selections.map((each) => json("DELETE", "/gallery", { ...each, dry_run: true })));
 
 // Each of `selections` is one call's filters, with its `as_of`. `which` says them in words.
 // Resolves to the outcome's `text` and whether it `failed`, or to null if the operator keeps the crops.
+/** @param {Selection[]} selections @param {string} which */
 export async function deleteCrops(selections, which) {
   const agreed = await ask(selections, which);
   if (agreed === null) return null;
@@ -32,6 +39,7 @@ export async function deleteCrops(selections, which) {
 }
 
 // `as_of` keeps new crops out, but a colleague may label older ones while the question is open. So it counts again.
+/** @param {Selection[]} selections @param {string} which */
 async function ask(selections, which) {
   let [replies, agreed] = [await dryRun(selections), 0];
   while (sum(replies, "matched") > agreed) {
@@ -49,6 +57,7 @@ async function ask(selections, which) {
 }
 
 // A call that fails may have deleted some of its crops, so what is left is counted.
+/** @type {(selections: Selection[], agreed: number, error: Error) => Promise<string>} */
 async function cutShort(selections, agreed, error) {
   const left = await dryRun(selections).then(
     (replies) => sum(replies, "matched"),

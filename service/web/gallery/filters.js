@@ -15,6 +15,7 @@ export function galleryFilters() {
     fields,
     html("button", {}, "Refresh"),
   );
+  /** @type {{ id?: string[], track?: number }} */
   let linked = {};
 
   function offerCameras(chosen = camera.value) {
@@ -26,6 +27,7 @@ export function galleryFilters() {
   }
   onSite(() => document.activeElement !== camera && offerCameras());
 
+  /** @param {{ value: string }} control */
   const typed = (control) => control.value.trim() || null;
   const read = () => ({
     camera: typed(camera),
@@ -36,25 +38,28 @@ export function galleryFilters() {
   });
 
   function inForce() {
-    const own = (control, words) => typed(control) && { words, clear: () => (control.value = "") };
+    /** @type {(control: { value: string }, words: string) => Filter | null} */
+    const own = (control, words) => (typed(control) ? { words, clear: () => (control.value = "") } : null);
     function unlink() {
       linked = {};
       history.replaceState(null, "", "#gallery");
     }
     return [
-      linked.id && { words: `among ${count(linked.id.length, "chosen crop")}`, clear: unlink },
-      linked.track && { words: "in one track", clear: unlink },
+      linked.id ? { words: `among ${count(linked.id.length, "chosen crop")}`, clear: unlink } : null,
+      "track" in linked ? { words: "in one track", clear: unlink } : null,
       own(camera, `on ${camera.value}`),
       own(label, `labelled “${typed(label)}”`),
       own(trackId, `with the track id “${typed(trackId)}”`),
       ...period.inForce(),
-    ].filter(Boolean);
+    ].filter((filter) => filter !== null);
   }
 
   // A link says all that is to be shown, so a new one clears the form. Returns whether the filters have changed.
+  /** @param {URLSearchParams} params */
   function follow(params) {
     const before = JSON.stringify(linked);
-    linked = params.has("id") ? { id: params.getAll("id") } : params.has("track") ? { track: params.get("track") } : {};
+    const [id, track] = [params.getAll("id"), params.get("track")];
+    linked = id.length ? { id } : track === null ? {} : { track: Number(track) };
     const changed = params.has("camera") || JSON.stringify(linked) !== before;
     if (changed && params.size) {
       form.reset();

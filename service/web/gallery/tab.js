@@ -1,7 +1,7 @@
 // The Gallery tab: every crop, newest first, to search from, label or delete.
 
 import { labelDialog } from "../labels/dialog.js";
-import { IDS_IN_A_URL, inChunks, session, stillStored } from "../lib/api.js";
+import { IDS_IN_A_URL, inChunks, json, session, stillStored } from "../lib/api.js";
 import { button, input, row, title } from "../lib/controls.js";
 import { fill, html } from "../lib/dom.js";
 import { pagedList } from "../lib/paged_list.js";
@@ -15,15 +15,21 @@ import { watchCrop } from "../watchlist/dialog.js";
 import { deleteCrops } from "./deletion.js";
 import { galleryFilters } from "./filters.js";
 
+/** @typedef {ReturnType<typeof filters.read>} Chosen */
+/** @typedef {{ total: number, as_of?: number | null, filters: Filter[], fields: Chosen }} Listing */
+
+/** @type {Fields<"GET", "/gallery">} */
 const ORDER = { limit: 60, order: "time", newest_first: true, count: true };
 
 const filters = galleryFilters();
 const [list, chips, outcome] = [html("ul", { class: "cards" }), html("div", { class: "chips" }), statusLine()];
-const cards = new Map(); // by id: a `record`, its `element` and its tick `box`
+/** @type {Map<string, { record: Crop, element: HTMLElement, box: HTMLInputElement }>} */
+const cards = new Map(); // by id
 const pages = pagedList({
   form: filters.form,
-  path: "/gallery",
-  read: () => ({ ...filters.read(), ...ORDER }),
+  read: filters.read,
+  fetchPage: (fields, before, signal) =>
+    json("GET", "/gallery", { ...fields, ...ORDER, cursor: before?.next_cursor, as_of: before?.as_of }, signal),
   clear,
   append,
 });
@@ -39,7 +45,8 @@ const bar = html(
   pages.status,
   row(labelButton, session.isAdmin && [deleteSelected, deleteAll]),
 );
-let listing = null; // the `filters`, `total` and `as_of` of what is on show
+/** @type {Listing | null} */
+let listing = null; // what is on show
 
 export const element = html(
   "section",
@@ -52,6 +59,7 @@ export const element = html(
 );
 
 // Back finds the list as it was left.
+/** @type {(params: URLSearchParams, afresh: boolean) => void} */
 export function enter(params, afresh) {
   if (filters.follow(params) || afresh || !listing) pages.reload();
 }
@@ -67,15 +75,17 @@ function clear() {
   enableActions();
 }
 
+/** @param {Api["Page"]} page */
 function append({ items, total, as_of }) {
-  listing = { total, as_of, filters: filters.inForce(), fields: filters.read() };
+  listing = { total: total ?? 0, as_of, filters: filters.inForce(), fields: filters.read() };
   showFilters(chips, listing.filters, pages.reload);
   for (const record of items) list.append(card(record));
   enableActions();
-  return summary();
+  return summary(listing);
 }
 
-function summary() {
+/** @param {Listing} listing */
+function summary(listing) {
   const { total } = listing;
   if (listing.fields.id && total < listing.fields.id.length && listing.filters.length === 1) {
     return `${count(total, "crop")}. ${count(listing.fields.id.length - total, "has", "have")} been deleted.`;
@@ -91,7 +101,9 @@ function enableActions() {
   deleteAll.disabled = !listing?.total || !listing.filters.length;
 }
 
+/** @param {Crop} record */
 function card(record, checked = false) {
+  /** @param {string} text */
   const named = (text) => ({ "aria-label": `${text}: ${place(record)}`, "data-key": `${text} ${record.id}` });
   const box = input({ type: "checkbox", checked, onchange: enableActions, ...named("Select") });
   const element = html(
@@ -127,32 +139,34 @@ export async function recheck() {
     if (!now) {
       element.remove();
       forgetPictureOf(record);
-      listing.total -= cards.delete(record.id);
+      before.total -= Number(cards.delete(record.id));
     } else if (now.label !== record.label) element.replaceWith(card(now, box.checked));
   }
   enableActions();
-  say(pages.status, summary());
+  say(pages.status, summary(before));
 }
 
 async function labelSelected() {
   const done = await labelDialog(selected(), "crop");
-  if (done) await (listing.fields.label ? pages.reload() : recheck());
+  if (done) await (listing?.fields.label ? pages.reload() : recheck());
   return done;
 }
 
 function removeSelected() {
   const ids = selected().map(({ id }) => id);
   return remove(
-    inChunks(ids, IDS_IN_A_URL).map((id) => ({ id, as_of: listing.as_of })),
+    inChunks(ids, IDS_IN_A_URL).map((id) => ({ id, as_of: listing?.as_of })),
     "that you selected",
   );
 }
 
-function removeAll() {
+async function removeAll() {
+  if (!listing) return;
   return remove([{ ...listing.fields, as_of: listing.as_of }], listing.filters.map(({ words }) => words).join(", "));
 }
 
 // The outcome stays on the page, as it may ask for more to be done.
+/** @type {(selections: Fields<"DELETE", "/gallery">[], which: string) => Promise<Said>} */
 async function remove(selections, which) {
   const done = await deleteCrops(selections, which);
   if (!done) return "Nothing was deleted.";

@@ -1,22 +1,24 @@
 // Giving crops a label, or taking theirs away. No label is replaced until the operator has agreed.
 
-import { json } from "../lib/api.js";
+import { isRefusal, json } from "../lib/api.js";
 import { check, field, hint, input, textInput } from "../lib/controls.js";
 import { confirmed, formDialog } from "../lib/dialogs.js";
 import { count } from "../lib/words.js";
 
-// Posts to /label or /labels, and returns how many crops were labelled.
-export async function labelWithConsent(path, fields) {
+// `send` posts to /label or /labels. Returns how many crops were labelled.
+/** @type {(send: (replace: boolean) => Promise<Api["Labelled"]>) => Promise<number>} */
+export async function labelWithConsent(send) {
   try {
-    return (await json("POST", path, { ...fields, replace: false })).labelled;
+    return (await send(false)).labelled;
   } catch (error) {
-    if (error.status !== 409) throw error;
+    if (!isRefusal(error, "label-in-use")) throw error;
     if (!(await confirmed("Replace the label?", [error.message], "Replace"))) throw new Error("No label was changed.");
-    return (await json("POST", path, fields)).labelled;
+    return (await send(true)).labelled;
   }
 }
 
 // Resolves to what was done, in words, or to undefined if nothing was.
+/** @type {(records: Crop[], noun: string) => Promise<string | undefined>} */
 export function labelDialog(records, noun) {
   const known = [...new Set(records.map((record) => record.label).filter(Boolean))];
   const text = textInput({
@@ -34,7 +36,8 @@ export function labelDialog(records, noun) {
       return `Took the label off ${count(labelled, "crop")}.`;
     }
     const label = text.value.trim();
-    return `Gave the label “${label}” to ${count(await labelWithConsent("/label", { ...fields, label }), "crop")}.`;
+    const labelled = await labelWithConsent((replace) => json("POST", "/label", { ...fields, label, replace }));
+    return `Gave the label “${label}” to ${count(labelled, "crop")}.`;
   }
 
   const body = [

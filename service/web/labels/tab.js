@@ -1,5 +1,6 @@
 // The Labels tab: answering pairs, and importing labels from a CSV file. Both feed Adapt.
 
+import { json } from "../lib/api.js";
 import { check, fileButton, hint, input, panel, title } from "../lib/controls.js";
 import { html } from "../lib/dom.js";
 import { onDrop } from "../lib/files.js";
@@ -38,12 +39,14 @@ export const skip = focusQueue;
 
 onDrop(zone, ({ files }) => importFile(files));
 
+/** @param {File[] | FileList} files */
 function importFile([file]) {
   attempt(status, "Importing…", async () => {
     const bytes = await file.arrayBuffer().catch(() => {
       throw new Error(`${file.name} can't be read from this computer.`);
     });
-    const labelled = await labelWithConsent("/labels", { table: new Blob([bytes]), whole_tracks: wholeTracks.checked });
+    const fields = { table: new Blob([bytes]), whole_tracks: wholeTracks.checked };
+    const labelled = await labelWithConsent((replace) => json("POST", "/labels", { ...fields, replace }));
     loadQueue();
     return `Labelled ${count(labelled, "crop")} from ${file.name}.`;
   });

@@ -2,6 +2,8 @@
 
 import { svg } from "./dom.js";
 
+/** @typedef {keyof typeof PATHS} IconName */
+
 const PATHS = {
   search: "M4 10.5a6.5 6.5 0 1 0 13 0a6.5 6.5 0 1 0-13 0M15.5 15.5L20 20",
   folder: "M3 6h6l2 2.5h10V19H3z",
@@ -23,5 +25,6 @@ const PATHS = {
   leave: "M10 4H5v16h5M10 12h10M16 8l4 4l-4 4",
 };
 
+/** @param {IconName} name */
 export const icon = (name) =>
   svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));

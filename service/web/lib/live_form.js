@@ -4,8 +4,12 @@ const TYPING_MS = 300;
 
 // `read` gives the form's meaning, or throws. When that changes, `stale` is called at once and `run` soon after.
 // Returns a function that runs now, for changes that come from outside the form.
+/**
+ * @param {HTMLFormElement} form
+ * @param {{ read: () => unknown, stale: () => void, run: () => Promise<void> }} steps
+ */
 export function liveForm(form, { read, stale, run }) {
-  let [last, timer] = [null, null];
+  let [last, timer] = ["", 0];
 
   function meaning() {
     try {
@@ -15,6 +19,7 @@ export function liveForm(form, { read, stale, run }) {
     }
   }
 
+  /** @param {number} delay */
   function start(delay) {
     clearTimeout(timer);
     last = meaning();
@@ -26,7 +31,8 @@ export function liveForm(form, { read, stale, run }) {
   // A half-typed date or time raises no input event, so keys and the focus are followed too.
   for (const type of ["input", "change", "keyup", "focusout"]) {
     form.addEventListener(type, ({ target }) => {
-      if (meaning() !== last) start(target.matches("select, [type=checkbox], [type=radio]") ? 0 : TYPING_MS);
+      const isChoice = target instanceof Element && target.matches("select, [type=checkbox], [type=radio]");
+      if (meaning() !== last) start(isChoice ? 0 : TYPING_MS);
     });
   }
   form.onsubmit = (event) => {

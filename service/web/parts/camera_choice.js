@@ -8,6 +8,7 @@ import { byName } from "../lib/words.js";
 export function cameraChoice() {
   const boxes = html("div", { class: "chips" });
   const element = fieldset("Cameras", boxes);
+  /** @type {() => HTMLInputElement[]} */
   const ticked = () => $$(":checked", boxes);
   const read = () => ticked().map((box) => box.value);
 
@@ -16,7 +17,8 @@ export function cameraChoice() {
     const chosen = read();
     const names = [...new Set([...site.cameras, ...chosen])].sort(byName);
     element.hidden = !names.length;
-    if (JSON.stringify(names) === JSON.stringify($$("input", boxes).map((box) => box.value))) return;
+    if (JSON.stringify(names) === JSON.stringify([...boxes.querySelectorAll("input")].map((box) => box.value))) return;
+    /** @param {string} value */
     const box = (value) =>
       Object.assign(input({ type: "checkbox", value, "data-key": value }), { checked: chosen.includes(value) });
     fill(
@@ -26,7 +28,9 @@ export function cameraChoice() {
   }
 
   function inForce() {
-    const clear = () => ticked().forEach((box) => (box.checked = false));
+    function clear() {
+      for (const box of ticked()) box.checked = false;
+    }
     return read().length ? [{ words: `on ${read().join(" or ")}`, clear }] : [];
   }
 

@@ -5,12 +5,15 @@ import { fill } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
 import { capital } from "../lib/words.js";
 
-// Each filter has `words` and `clear`. `changed` is called after any has been cleared.
+// `changed` is called after any has been cleared.
+/** @type {(element: HTMLElement, filters: Filter[], changed: () => unknown) => void} */
 export function showFilters(element, filters, changed) {
+  /** @param {Filter[]} chosen */
   const clearing = (chosen) => () => {
     for (const { clear } of chosen) clear();
     changed();
   };
+  /** @param {Filter} filter */
   const chip = (filter) =>
     button([capital(filter.words), icon("close")], clearing([filter]), {
       class: "chip on",

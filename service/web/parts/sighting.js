@@ -10,10 +10,13 @@ export const VERDICTS = {
   unlikely: { name: "Unlikely", meaning: "Probably someone else" },
 };
 
+/** @param {Verdict | null} verdict */
 export const verdictBadge = (verdict) => verdict && html("span", { class: `badge ${verdict}` }, VERDICTS[verdict].name);
 
+/** @param {Record<string, string> | string[][]} filters */
 export const galleryAddress = (filters) => `#gallery?${new URLSearchParams(filters)}`;
 
+/** @param {Sighting} record */
 export function facts(record) {
   const time = start(record);
   return html(
@@ -25,11 +28,13 @@ export function facts(record) {
   );
 }
 
+/** @param {Sighting} record */
 export function trackLink(record) {
   const text = `Track of ${count(record.span?.crops ?? 1, "crop")}`;
-  return html("a", { href: galleryAddress({ track: record.track }) }, text);
+  return html("a", { href: galleryAddress({ track: `${record.track}` }) }, text);
 }
 
+/** @type {(address: unknown, schemes: string[], text: (url: URL) => string, record: Sighting) => Child} */
 function outsideLink(address, schemes, text, record) {
   const url = typeof address === "string" && URL.parse(address);
   if (!url || !schemes.includes(url.protocol)) return null;
@@ -38,6 +43,7 @@ function outsideLink(address, schemes, text, record) {
 }
 
 // A link from a crop's metadata names its host, as any camera's key may set it. Only an admin sets playback.
+/** @param {Sighting} record */
 export const footageLinks = (record) => [
   outsideLink(record.playback_url, ["http:", "https:", "rtsp:", "rtsps:"], () => "Footage", record),
   outsideLink(record.metadata.url, ["http:", "https:"], (url) => `Open on ${url.hostname}`, record),

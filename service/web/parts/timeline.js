@@ -5,15 +5,17 @@ import { $, $$, fill, html, svg } from "../lib/dom.js";
 import { picture } from "../lib/pictures.js";
 import { camera, clock, day, duration, place, start } from "../lib/words.js";
 
-// Its `draw` takes stops: a `record`, its `kind` (confirmed, sure or possible), and what `onPick` does.
+/** @typedef {{ record: Sighting, kind: "confirmed" | "sure" | "possible", onPick: () => unknown }} Stop */
+
 export function timeline() {
   const route = html("p", { class: "route" });
   const lanes = html("div", { class: "lanes" });
   const resizes = new ResizeObserver(() => drawLine(lanes));
   lanes.onkeydown = (event) => moveFocus(event, lanes);
 
+  /** @param {Stop[]} given */
   function draw(given) {
-    const stops = given.toSorted((a, b) => new Date(start(a.record)) - new Date(start(b.record)));
+    const stops = given.toSorted((a, b) => Date.parse(start(a.record)) - Date.parse(start(b.record)));
     const cameras = stops.filter((stop) => stop.kind !== "possible").map((stop) => stop.record.camera_id);
     const visits = cameras.filter((name, i) => !i || name !== cameras[i - 1]);
     route.textContent = visits.map(camera).join(" → ");
@@ -27,7 +29,9 @@ export function timeline() {
   return { element: html("div", { class: "timeline" }, route, lanes), draw };
 }
 
+/** @param {Stop[]} stops */
 function grid(stops) {
+  /** @param {string | null} name */
   const lane = (name) =>
     html(
       "tr",
@@ -53,12 +57,14 @@ function grid(stops) {
   );
 }
 
+/** @type {(time: string, before?: string) => HTMLElement} */
 function heading(time, before) {
   const sameDay = before && day(before) === day(time);
-  const note = sameDay ? `+${duration((new Date(time) - new Date(before)) / 1000)}` : day(time);
+  const note = sameDay ? `+${duration((Date.parse(time) - Date.parse(before)) / 1000)}` : day(time);
   return html("th", { scope: "col" }, html("small", {}, note), clock(time));
 }
 
+/** @type {(stop: Stop, order: number) => HTMLElement} */
 function stopButton({ record, kind, onPick }, order) {
   const attributes = { type: "button", class: `stop ${kind}`, title: `${place(record)}, ${kind}`, onclick: onPick };
   const keys = { tabindex: order ? -1 : 0, "data-order": order, "data-key": `stop ${record.track}` };
@@ -66,19 +72,21 @@ function stopButton({ record, kind, onPick }, order) {
 }
 
 // The whole timeline is one stop for the Tab key.
+/** @type {(event: KeyboardEvent, lanes: HTMLElement) => void} */
 function moveFocus(event, lanes) {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  const next = step && $(`[data-order="${Number(event.target.dataset.order) + step}"]`, lanes);
+  const next = step && $(`[data-order="${Number(document.activeElement?.getAttribute("data-order")) + step}"]`, lanes);
   if (!next) return;
   event.preventDefault();
   for (const stop of $$(".stop", lanes)) stop.tabIndex = stop === next ? 0 : -1;
   next.focus();
 }
 
+/** @param {HTMLElement} lanes */
 function drawLine(lanes) {
   const origin = $("table", lanes).getBoundingClientRect();
   const points = $$(".stop:not(.possible)", lanes)
-    .sort((a, b) => a.dataset.order - b.dataset.order)
+    .sort((a, b) => Number(a.dataset.order) - Number(b.dataset.order))
     .map((stop) => stop.getBoundingClientRect())
     .map(({ x, y, width, height }) => [x + width / 2 - origin.x, y + height / 2 - origin.y]);
   $("polyline", lanes).setAttribute("points", points.join(" "));

@@ -1,6 +1,7 @@
 // Picking the person in a frame: one of the detector's boxes, or a box that is dragged or typed.
 // Nothing changes until the box is accepted, so a stray swipe costs no work.
 
+/** @import { Frame } from "./picture.js" */
 import { button, field, hint, input, row } from "../lib/controls.js";
 import { formDialog } from "../lib/dialogs.js";
 import { html } from "../lib/dom.js";
@@ -10,11 +11,13 @@ const MIN_SIDE = 8; // pixels, as the server asks
 const STILL = 4; // A pointer that moves fewer screen pixels than this is clicking, not dragging.
 
 // Resolves to [left, top, right, bottom] in the frame's pixels, or to undefined.
+/** @type {(frame: Frame, before?: Box | null) => Promise<Box | undefined>} */
 export function pickBox(frame, before) {
   const sides = [frame.width, frame.height];
   const outline = html("div", { class: "outline" });
   const edges = [0, 1, 2, 3].map((i) => input({ type: "number", min: 0, value: before?.[i], oninput: draw }));
-  const read = () => edges.map((edge, i) => Math.min(edge.valueAsNumber, sides[i % 2] ?? Infinity));
+  const read = () => edges.map((edge, i) => Math.min(edge.valueAsNumber, sides[i % 2] || Infinity));
+  /** @param {Box} box */
   const isWhole = ([left, top, right, bottom]) => Math.min(right - left, bottom - top) >= MIN_SIDE;
 
   function draw() {
@@ -22,16 +25,19 @@ export function pickBox(frame, before) {
     position(outline, read(), sides);
   }
 
+  /** @param {Box} box */
   function set(box) {
-    edges.forEach((edge, i) => (edge.value = Math.max(0, Math.min(box[i], sides[i % 2]))));
+    for (const [i, edge] of edges.entries()) edge.valueAsNumber = Math.max(0, Math.min(box[i], sides[i % 2]));
     draw();
   }
 
+  /** @param {Box} box */
   const accepting = (box) => () => {
     set(box);
-    outline.closest("form").requestSubmit();
+    outline.closest("form")?.requestSubmit();
   };
 
+  /** @type {(box: Box, i: number) => HTMLElement} */
   function offer(box, i) {
     const attributes = { class: "found", "aria-label": `Person ${i + 1}`, autofocus: !i };
     return position(button(html("span", {}, `${i + 1}`), accepting(box), attributes), box, sides);
@@ -44,7 +50,7 @@ export function pickBox(frame, before) {
 
   const image = frame.image && html("img", { src: frame.image.src, alt: "The frame", draggable: "false" });
   const stage = html("div", { class: "stage", hidden: !frame.width }, image, frame.people.map(offer), outline);
-  stage.style.setProperty("--shape", frame.width / frame.height);
+  stage.style.setProperty("--shape", `${frame.width / frame.height}`);
   followDrags(stage, sides, set);
   draw();
   const typed = html(
@@ -57,21 +63,25 @@ export function pickBox(frame, before) {
   return formDialog({ heading: "Pick the person", kind: "wide", body, action: "Search with this box", submit });
 }
 
+/** @param {Frame} frame */
 function advice({ image, people }) {
   const found = people.length ? `Found ${count(people.length, "person", "people")}. Pick one, or drag` : "Drag";
   if (image) return `${found} a box around the person. You can also type its edges, in pixels.`;
   return `This browser can't show the picture's format. ${people.length ? "Pick a box, or type" : "Type"} the edges in pixels.`;
 }
 
+/** @type {(element: HTMLElement, box: Box, sides: number[]) => HTMLElement} */
 function position(element, [x1, y1, x2, y2], sides) {
   const [left, top, width, height] = [x1, y1, x2 - x1, y2 - y1].map((n, i) => `${(100 * n) / sides[i % 2]}%`);
   Object.assign(element.style, { left, top, width, height });
   return element;
 }
 
+/** @type {(stage: HTMLElement, sides: number[], set: (box: Box) => void) => void} */
 function followDrags(stage, sides, set) {
   stage.onpointerdown = (down) => {
     const shown = stage.getBoundingClientRect();
+    /** @param {PointerEvent} event */
     const at = ({ clientX, clientY }) => [
       Math.round(((clientX - shown.left) / shown.width) * sides[0]),
       Math.round(((clientY - shown.top) / shown.height) * sides[1]),

@@ -2,10 +2,12 @@
 
 import { hint, input } from "../lib/controls.js";
 import { $, fill, html } from "../lib/dom.js";
-import { onSite, site } from "../lib/site.js";
+import { onSite } from "../lib/site.js";
 import { capital } from "../lib/words.js";
 
+/** @type {Record<string, string>} */
 const PARTS = { upper: "top", lower: "trousers or skirt" };
+/** @type {Record<string, string>} */
 const SHADES = {
   black: "#16181d",
   white: "#ffffff",
@@ -22,12 +24,14 @@ const SHADES = {
 
 export function clothingFields() {
   const element = html("div", { class: "stack" });
-  const chosen = (part) => $(`[name=${part}]:checked`, element)?.value || null;
+  /** @type {(part: string, state: string) => HTMLInputElement} */
+  const radio = (part, state) => $(`[name=${part}]${state}`, element);
+  /** @param {string} part */
+  const chosen = (part) => radio(part, ":checked")?.value || null;
   const read = () => ({ upper: chosen("upper"), lower: chosen("lower") });
-  let offered = null;
+  let offered = "";
 
-  onSite(() => {
-    const { colours } = site.info;
+  onSite(({ colours }) => {
     if (offered === JSON.stringify(colours)) return;
     offered = JSON.stringify(colours);
     const parts = Object.keys(PARTS).filter((part) => colours[part]?.length);
@@ -40,7 +44,7 @@ export function clothingFields() {
       .filter(chosen)
       .map((part) => ({
         words: `${chosen(part)} ${PARTS[part]}`,
-        clear: () => ($(`[name=${part}][value=""]`, element).checked = true),
+        clear: () => (radio(part, '[value=""]').checked = true),
       }));
   }
 
@@ -48,7 +52,9 @@ export function clothingFields() {
 }
 
 // A colour that was chosen stays on offer after a change of model, so the server can say why it fails.
+/** @type {(part: string, colours: string[], chosen: string | null) => HTMLElement} */
 function swatches(part, colours, chosen) {
+  /** @param {string} value */
   function swatch(value) {
     const text = capital(value || "any");
     const radio = input({ type: "radio", name: part, value, checked: !value, "aria-label": text }); // as a reset leaves it

@@ -1,5 +1,6 @@
 // The sightings on the screen, with their marks, as CSV. The first columns are those of `POST /export`.
 
+/** @import { Marking } from "./inquiry.js" */
 import { call } from "../lib/api.js";
 import { save } from "../lib/files.js";
 import { count, moment, start, ZONE } from "../lib/words.js";
@@ -8,6 +9,7 @@ import { count, moment, start, ZONE } from "../lib/words.js";
 const FORMULA = /(^|[;,\t])(?=[\s"]*[-=+@\uff0d\uff1d\uff0b\uff20])/g;
 const BYTE_ORDER_MARK = "\ufeff"; // without which Excel doesn't read UTF-8
 
+/** @param {Match} sighting @param {Marking} [marked] */
 function columns(sighting, marked) {
   const { rank, score, is_match, camera_id, timestamp, track_id, label, id, span, metadata, verdict } = sighting;
   return {
@@ -31,11 +33,13 @@ function columns(sighting, marked) {
   };
 }
 
+/** @param {unknown} value */
 function cell(value) {
   if (typeof value !== "string") return String(value ?? "");
   return `"${value.replace(FORMULA, "$1'").replaceAll('"', '""')}"`;
 }
 
+/** @type {(sightings: Match[], marks: Map<number, Marking>) => Promise<string>} */
 export async function exportSightings(sightings, marks) {
   const rows = sightings.map((sighting) => columns(sighting, marks.get(sighting.track)));
   await call("POST", "/export/note", { gallery_id: rows.map(({ id }) => id) }); // no file without its audit entry

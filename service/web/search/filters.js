@@ -27,10 +27,11 @@ export function filterFields() {
   onSite(cameras.update);
 
   // A search with no picture has no verdicts.
-  const verdict = () => (least.disabled ? "unlikely" : least.value);
+  const verdict = () => /** @type {Verdict} */ (least.disabled ? "unlikely" : least.value);
 
   return {
     element,
+    /** @param {boolean} allowed */
     allowVerdicts: (allowed) => (least.disabled = rerank.disabled = !allowed),
     read: () => ({
       camera: cameras.read(),

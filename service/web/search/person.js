@@ -1,5 +1,7 @@
 // The panel that shows who is being looked for, and takes a new picture.
 
+/** @import { Inquiry } from "./inquiry.js" */
+/** @import { Picture } from "./picture.js" */
 import { button, details, field, fileButton, hint, row, select } from "../lib/controls.js";
 import { fill, html } from "../lib/dom.js";
 import { onDrop, PICTURE_TYPES } from "../lib/files.js";
@@ -10,9 +12,11 @@ import { onSite, site } from "../lib/site.js";
 import { count, place } from "../lib/words.js";
 import { mayBeFrame } from "./picture.js";
 
+/** @type {(picture: Picture, alt: string) => HTMLElement} */
 export const ownPicture = ({ preview }, alt) =>
   preview ? html("img", { class: "crop", src: preview, alt }) : html("span", { class: "crop none" }, "No preview");
 
+/** @param {{ takeFile: (file: File) => void, changeBox: () => void, removeCrop: (crop: Crop) => void }} on */
 export function personPanel({ takeFile, changeBox, removeCrop }) {
   const shown = html("div", { class: "asked" });
   const boxButton = button("Box", changeBox, { icon: "box", "aria-label": "Box around the person" });
@@ -36,15 +40,18 @@ export function personPanel({ takeFile, changeBox, removeCrop }) {
     );
   });
   onDrop(zone, ({ files }) => takeFile(files[0]));
-  addEventListener("paste", ({ clipboardData: { files } }) => {
-    if (files.length && zone.checkVisibility() && !document.querySelector("dialog[open]")) takeFile(files[0]);
+  addEventListener("paste", ({ clipboardData }) => {
+    const file = clipboardData?.files[0];
+    if (file && zone.checkVisibility() && !document.querySelector("dialog[open]")) takeFile(file);
   });
 
+  /** @param {Sighting} record */
   function joined(record) {
     const attributes = { class: "joined", title: `Stop searching with ${place(record)}` };
     return button([picture(record), icon("close")], () => removeCrop(record), attributes);
   }
 
+  /** @param {Inquiry} inquiry */
   function show(inquiry) {
     const alt = "The person to look for";
     boxButton.hidden = origin.hidden = !inquiry.picture;

@@ -1,18 +1,26 @@
 // A search's sightings: the route on a timeline, and below it a card for each, grouped by verdict.
 
+/** @import { Stop } from "../parts/timeline.js" */
+/** @import { Inquiry } from "./inquiry.js" */
 import { button, check, hint, input, panel, row } from "../lib/controls.js";
 import { $$, fill, html } from "../lib/dom.js";
 import { picture } from "../lib/pictures.js";
 import { place } from "../lib/words.js";
-import { facts, footageLinks, verdictBadge, VERDICTS } from "../parts/sighting.js";
+import { facts, footageLinks, VERDICTS, verdictBadge } from "../parts/sighting.js";
 import { timeline } from "../parts/timeline.js";
 
+/** @typedef {(sighting: Match, mark: Mark) => void} Toggle */
+
+/** @type {(string | null)[]} */
 const ORDER = Object.keys(VERDICTS);
 
+/** @param {Match[]} sightings */
 export const bestFirst = (sightings) =>
   sightings.toSorted((a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict) || a.rank - b.rank);
 
+/** @type {(sighting: Match, toggle: Toggle) => HTMLElement} */
 export function markButtons(sighting, toggle) {
+  /** @type {(mark: Mark, text: string, icon: "check" | "close") => HTMLElement} */
   const one = (mark, text, icon) =>
     button(text, () => toggle(sighting, mark), {
       icon,
@@ -30,13 +38,18 @@ export function markButtons(sighting, toggle) {
 }
 
 // In place, so that marking moves neither the page nor the focus.
+/** @param {Inquiry} inquiry */
 export function showMarkButtons(inquiry) {
   for (const pressable of $$(".marks button")) {
-    const mark = inquiry.markOf({ track: Number(pressable.parentNode.dataset.track) });
-    pressable.ariaPressed = mark === pressable.dataset.mark;
+    const mark = inquiry.markOf({ track: Number(pressable.parentElement?.dataset.track) });
+    pressable.ariaPressed = `${mark === pressable.dataset.mark}`;
   }
 }
 
+/**
+ * @param {{ toggle: Toggle } & Record<"why" | "watch", (sighting: Match) => unknown>
+ *   & Record<"again" | "label" | "more", () => unknown>} on
+ */
 export function resultsView({ toggle, why, watch, again, label, more }) {
   const lanes = timeline();
   const withPossible = input({ type: "checkbox", onchange: () => showMarks() });
@@ -60,9 +73,14 @@ export function resultsView({ toggle, why, watch, again, label, more }) {
       moreButton,
     ),
   );
-  let [sightings, inquiry] = [[], null];
+  /** @type {Match[]} */
+  let sightings = [];
+  /** @type {Inquiry} */
+  let inquiry;
 
+  /** @param {Match} sighting */
   function card(sighting) {
+    /** @param {string} text */
     const named = (text) => ({ "aria-label": `${text}: ${place(sighting)}`, "data-key": `${text} ${sighting.track}` });
     const score = html("span", { class: "score" }, sighting.score.toFixed(2));
     const ask = html("span", { class: "score ask" }, "Why");
@@ -85,8 +103,9 @@ export function resultsView({ toggle, why, watch, again, label, more }) {
     );
   }
 
+  /** @param {[Verdict | null, Match[]]} entry */
   function group([verdict, members]) {
-    const { name, meaning } = VERDICTS[verdict] ?? { name: "Best first" };
+    const { name, meaning } = verdict ? VERDICTS[verdict] : { name: "Best first", meaning: null };
     const heading = html(
       "h3",
       {},
@@ -99,6 +118,7 @@ export function resultsView({ toggle, why, watch, again, label, more }) {
     return html("div", { class: `group ${verdict ?? ""}` }, heading, html("ol", { class: "cards" }, members.map(card)));
   }
 
+  /** @param {Match} sighting */
   function kindOf(sighting) {
     const mark = inquiry.markOf(sighting);
     if (mark) return mark === "right" && "confirmed";
@@ -108,9 +128,11 @@ export function resultsView({ toggle, why, watch, again, label, more }) {
   }
 
   function showMarks() {
-    const stops = sightings
-      .filter(kindOf)
-      .map((record) => ({ record, kind: kindOf(record), onPick: () => why(record) }));
+    /** @type {Stop[]} */
+    const stops = sightings.flatMap((record) => {
+      const kind = kindOf(record);
+      return kind ? [{ record, kind, onPick: () => why(record) }] : [];
+    });
     lanes.draw(stops);
     noRoute.hidden = stops.length > 0;
     const [right, wrong] = [inquiry.marked("right").length, inquiry.marked("wrong").length];
@@ -120,6 +142,7 @@ export function resultsView({ toggle, why, watch, again, label, more }) {
     showMarkButtons(inquiry);
   }
 
+  /** @type {(found: Match[], of: Inquiry, hasMore: boolean) => void} */
   function show(found, of, hasMore) {
     [sightings, inquiry] = [found, of];
     fill(groups, [...Map.groupBy(sightings, (sighting) => sighting.verdict)].map(group));

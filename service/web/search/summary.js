@@ -2,6 +2,9 @@
 
 import { count } from "../lib/words.js";
 
+/** @typedef {{ filters: Filter[], hasPerson: boolean, most: number }} Asked */
+
+/** @type {(sightings: Match[], asked: Asked, markOf: (sighting: Match) => Mark | undefined) => string} */
 export function summary(sightings, { filters, hasPerson, most }, markOf) {
   const narrowed = filters.length ? ` with these filters: ${filters.map(({ words }) => words).join("; ")}` : "";
   if (!sightings.length) return narrowed ? `No sightings${narrowed}.` : "No sightings. The gallery may be empty.";
@@ -10,6 +13,7 @@ export function summary(sightings, { filters, hasPerson, most }, markOf) {
     return `${all}${narrowed}. Colours alone give no verdict: mark the person as right, and search again.`;
   if (!sightings[0].verdict) return `The nearest ${all}${narrowed}. This model gives no verdict yet.`;
 
+  /** @param {Verdict} verdict */
   const having = (verdict) => sightings.filter((each) => each.verdict === verdict && markOf(each) !== "wrong");
   const [sure, possible] = [having("sure"), having("possible")];
   const maybe = possible.length ? ` ${count(possible.length, "possible sighting")} to check.` : "";

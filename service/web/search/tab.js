@@ -1,5 +1,7 @@
 // The Search tab. One call to /route gives both the timeline and the cards, so the two always agree.
 
+/** @import { Frame } from "./picture.js" */
+/** @import { Asked } from "./summary.js" */
 import { json, stillStored } from "../lib/api.js";
 import { button, empty, title } from "../lib/controls.js";
 import { fill, html } from "../lib/dom.js";
@@ -19,7 +21,10 @@ import { bestFirst, markButtons, resultsView, showMarkButtons } from "./results.
 import { summary } from "./summary.js";
 import { explain } from "./why.js";
 
+/** @typedef {{ sightings: Match[], asked: Asked, isFull: boolean }} Shown */
+
 let inquiry = new Inquiry();
+/** @type {Shown | null} */
 let shown = null; // the sightings on the screen, and what was asked for
 let cameByFind = false;
 
@@ -37,7 +42,7 @@ const results = resultsView({
 });
 const actions = {
   clear: button("New search", startOver, { class: "plain" }),
-  export: button("Export CSV", () => exportShown(shown.sightings, inquiry), { icon: "download" }),
+  export: button("Export CSV", () => exportShown(shown?.sightings ?? [], inquiry), { icon: "download" }),
   watch: button("Alert me", () => watchPerson(inquiry, person.read), { icon: "bell" }),
   open: button("Open a case", () => openCase(inquiry, person.read, (whole) => begin(Inquiry.ofCase(whole), false)), {
     icon: "folder",
@@ -73,14 +78,16 @@ export function skip() {
   else scrollTo(0, 0);
 }
 
+/** @param {URLSearchParams} params */
 export function enter(params) {
   const id = params.get("case");
   if (cameByFind) skip();
   cameByFind = false;
   if (!id || id === inquiry.case?.id) return showInquiry();
-  act(async () => begin(Inquiry.ofCase(await json("GET", `/cases/${encodeURIComponent(id)}`))));
+  act(async () => begin(Inquiry.ofCase(await json("GET", "/cases/{id}", { id }))));
 }
 
+/** @param {Sighting} record */
 export function findPerson(record) {
   begin(Inquiry.ofCrop(record));
   cameByFind = true;
@@ -110,15 +117,15 @@ function run() {
       inquiry.case && inquiry.reloadCase(),
     ]);
     signal.throwIfAborted();
-    for (const sighting of sightings) sighting.comparable = hasPerson;
     show({ sightings: bestFirst(sightings), asked, isFull: sightings.length === fields.top_k });
     return summary(sightings, asked, inquiry.markOf);
   });
 }
 
+/** @param {Shown | null} found */
 function show(found) {
   shown = found;
-  results.show(shown?.sightings ?? [], inquiry, shown?.isFull && filters.canAskForMore());
+  results.show(shown?.sightings ?? [], inquiry, Boolean(shown?.isFull) && filters.canAskForMore());
   showInquiry();
 }
 
@@ -143,6 +150,7 @@ function showInquiry() {
 }
 
 // The control that was pressed is about to go, so the focus moves to the answer.
+/** @param {() => unknown} [change] */
 function searchAfter(change) {
   change?.();
   filters.allowVerdicts(inquiry.showsSomeone);
@@ -157,6 +165,7 @@ function startOver() {
 }
 
 // Another person never inherits marks. Those that no case has kept can be brought back.
+/** @param {Inquiry} next */
 function begin(next, offerUndo = true) {
   const old = inquiry;
   if (offerUndo && old.hasUnsavedMarks) {
@@ -168,6 +177,7 @@ function begin(next, offerUndo = true) {
   searchAfter(() => (inquiry = next));
 }
 
+/** @param {File} file */
 function takeFile(file) {
   attempt(reading, "Reading the picture…", async (signal) => {
     const frame = await readFrame(file, signal);
@@ -178,18 +188,22 @@ function takeFile(file) {
 }
 
 function changeBox() {
-  act(() => chooseIn(inquiry.picture.frame, inquiry.picture.box));
+  const { picture } = inquiry;
+  if (picture) act(() => chooseIn(picture.frame, picture.box));
 }
 
+/** @type {(frame: Frame, before?: Box | null) => Promise<void>} */
 async function chooseIn(frame, before) {
   const box = await (await import("./box_dialog.js")).pickBox(frame, before);
   if (box && box.join() !== before?.join()) begin(Inquiry.ofPicture(pictureOf(frame, box)));
 }
 
+/** @param {Crop} record */
 function removeCrop(record) {
   searchAfter(() => (inquiry.crops = inquiry.crops.filter((crop) => crop !== record)));
 }
 
+/** @type {(sighting: Match, mark: Mark) => void} */
 function toggle(sighting, mark) {
   act(async () => {
     await inquiry.toggle(sighting, mark);
@@ -198,8 +212,9 @@ function toggle(sighting, mark) {
   });
 }
 
+/** @param {Match} sighting */
 function why(sighting) {
-  explain(inquiry, sighting, markButtons(sighting, toggle));
+  explain(shown?.asked.hasPerson ? inquiry : null, sighting, markButtons(sighting, toggle));
   showMarkButtons(inquiry);
 }
 
@@ -209,8 +224,8 @@ export async function recheck() {
   const [stored] = await Promise.all([stillStored(records.map(({ id }) => id)), of.case && of.reloadCase()]);
   if (of !== inquiry || before !== shown) return;
   const gone = new Map(records.filter(({ id }) => !stored.has(id)).map((record) => [record.id, record]));
-  const relabelled = records.filter((record) => stored.has(record.id) && record.label !== stored.get(record.id).label);
-  for (const record of relabelled) record.label = stored.get(record.id).label;
+  const relabelled = records.filter((record) => !gone.has(record.id) && record.label !== stored.get(record.id)?.label);
+  for (const record of relabelled) record.label = stored.get(record.id)?.label ?? null;
   gone.forEach(forgetPictureOf);
   if (gone.size) notify(`${count(gone.size, "crop was", "crops were")} deleted, and can no longer be shown.`);
   if (of.forget(gone)) return searchAfter();

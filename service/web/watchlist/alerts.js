@@ -8,10 +8,15 @@ import { place, watchedName } from "../lib/words.js";
 const POLL_MS = 4000;
 
 const badge = html("span", { class: "waiting" });
+/** @type {((inbox: Api["AlertList"]) => unknown)[]} */
 const listeners = [];
+/** @type {Set<string> | null} */
 let seen = null; // the ids of the alerts that have been announced, or were waiting at the start
-let [latest, notice] = [0, null];
+/** @type {HTMLElement | undefined} */
+let notice;
+let latest = 0;
 
+/** @param {(inbox: Api["AlertList"]) => unknown} listener */
 export const onAlerts = (listener) => listeners.push(listener);
 
 export async function pollAlerts() {
@@ -30,6 +35,7 @@ export async function loadAlerts() {
   const isInboxShown = location.hash.startsWith("#watchlist");
   if (newest || isInboxShown) notice?.remove();
   if (newest && !isInboxShown) {
+    /** @type {[string, () => unknown]} */
     const action = ["See it", () => (location.hash = "#watchlist")];
     notice = notify(`Alert: ${watchedName(newest.standing_query)} at ${place(newest.match)}.`, {
       kind: "alarm",
@@ -38,7 +44,7 @@ export async function loadAlerts() {
   }
   seen ??= new Set();
   for (const { id } of inbox.items) seen.add(id);
-  badge.textContent = inbox.waiting;
+  badge.textContent = `${inbox.waiting}`;
   badge.hidden = !inbox.waiting;
   $('nav [href="#watchlist"]').append(badge);
   document.title = inbox.waiting ? `(${inbox.waiting}) Passerby` : "Passerby";

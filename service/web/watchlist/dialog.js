@@ -3,7 +3,7 @@
 import { json, session } from "../lib/api.js";
 import { check, details, field, fieldset, hint, input, select, textInput } from "../lib/controls.js";
 import { formDialog } from "../lib/dialogs.js";
-import { $, html } from "../lib/dom.js";
+import { html } from "../lib/dom.js";
 import { blobOf } from "../lib/pictures.js";
 import { moment, place } from "../lib/words.js";
 import { cameraChoice } from "../parts/camera_choice.js";
@@ -24,18 +24,22 @@ const COOLDOWNS = [
 ];
 const MOST_CROPS = 31;
 
+/** @param {number} rate */
 export const falseAlerts = (rate) =>
   `About ${rate < 10 ? rate : Math.round(rate)} false alerts for every 10,000 passers-by.`;
 
+/** @param {Sighting} record */
 export const watchCrop = (record) => watchDialog({ gallery_id: record.id }, record.label ?? `Seen at ${place(record)}`);
 
 // Its confirmed crops are used if it has any, so that deleting those crops ends the watch too.
+/** @param {WholeCase} whole */
 export async function watchCase(whole) {
-  const right = whole.sightings.filter(({ mark, record }) => record && mark === "right").slice(-MOST_CROPS);
-  const person = right.length ? { gallery_id: right.map(({ record }) => record.id) } : { image: await blobOf(whole) };
+  const right = whole.sightings.flatMap(({ mark, record }) => (record && mark === "right" ? record.id : []));
+  const person = right.length ? { gallery_id: right.slice(-MOST_CROPS) } : { image: await blobOf(whole) };
   return watchDialog(person, whole.name);
 }
 
+/** @param {Partial<Fields<"POST", "/standing-queries">>} person @param {string} suggestedName */
 export async function watchDialog(person, suggestedName) {
   const [{ false_alerts: rates }, webhooks] = await Promise.all([
     json("GET", "/standing-queries"),
@@ -80,7 +84,9 @@ export async function watchDialog(person, suggestedName) {
   return formDialog({ heading: "Alert me when this person is seen", body, action: "Start watching", submit });
 }
 
+/** @param {Record<string, number>} rates */
 function verdictChoice(rates) {
+  /** @type {(value: Verdict, text: string) => HTMLElement} */
   const option = (value, text) => {
     const radio = input({ type: "radio", name: "verdict", value, checked: value === "sure" });
     return html(
@@ -91,11 +97,13 @@ function verdictChoice(rates) {
     );
   };
   const element = fieldset("Alert on", option("sure", "Sure matches only"), option("possible", "Possible matches too"));
-  return { element, read: () => ({ verdict: $(":checked", element).value }) };
+  /** @returns {{ verdict: Api["Standing"]["verdict"] }} */
+  const read = () => ({ verdict: element.querySelector("[value=sure]:checked") ? "sure" : "possible" });
+  return { element, read };
 }
 
 function scoreChoice() {
   const score = input({ type: "number", min: 0, max: 1, step: 0.01, value: 0.7, required: true });
   const element = [field("Least score", score), hint("This model gives no verdict yet, so a score decides.")];
-  return { element, read: () => ({ min_score: score.value }) };
+  return { element, read: () => ({ min_score: score.valueAsNumber }) };
 }

@@ -13,7 +13,9 @@ import { loadAlerts, onAlerts } from "./alerts.js";
 const list = html("div", { class: "stack" });
 const withOld = input({ type: "checkbox", onchange: () => act(loadAlerts) });
 const all = button("Acknowledge all", () => acknowledge(waiting), { hidden: true });
-let [waiting, drawn] = [[], null];
+/** @type {Api["Alert"][]} */
+let waiting = [];
+let drawn = "";
 
 export const inbox = panel("Inbox", row(check("Show acknowledged", withOld), all), list);
 
@@ -21,7 +23,9 @@ onAlerts(async (reply) => {
   const wanted = withOld.checked && inbox.checkVisibility();
   const { items, waiting: total } = wanted ? await json("GET", "/alerts", { all: true }).catch(() => reply) : reply;
   if (wanted && !withOld.checked) return;
-  if (drawn === (drawn = JSON.stringify([items, total]))) return;
+  const now = JSON.stringify([items, total]);
+  if (now === drawn) return;
+  drawn = now;
   waiting = items.filter((alert) => !alert.acknowledged);
   all.hidden = waiting.length < 2;
   fill(
@@ -34,6 +38,7 @@ onAlerts(async (reply) => {
 });
 
 // By their ids, so that an alert which came a moment ago is not acknowledged unseen.
+/** @param {Api["Alert"][]} alerts */
 function acknowledge(alerts) {
   act(async () => {
     await json("POST", "/alerts/acknowledge", { id: alerts.map(({ id }) => id) });
@@ -41,10 +46,13 @@ function acknowledge(alerts) {
   });
 }
 
+/** @param {Api["Alert"]} alert */
 function tile(alert) {
   const { match, acknowledged } = alert;
   const name = watchedName(alert.standing_query);
+  /** @param {string} text */
   const named = (text) => ({ "aria-label": `${text}: ${name}, ${place(match)}`, "data-key": `${text} ${alert.id}` });
+  /** @type {(source: Pictured, caption: string) => HTMLElement} */
   const figure = (source, caption) => html("figure", {}, picture(source), html("figcaption", {}, caption));
   return html(
     "li",

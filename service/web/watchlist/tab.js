@@ -28,7 +28,7 @@ export const enter = () =>
   attempt(status, "", async (signal) => {
     const [{ items, false_alerts: rates }, hooks] = await Promise.all([
       json("GET", "/standing-queries", {}, signal),
-      session.isAdmin && json("GET", "/webhooks", {}, signal),
+      session.isAdmin ? json("GET", "/webhooks", {}, signal) : null,
       loadAlerts(),
     ]);
     const nobody = empty("bell", "Nobody is watched", "Press “Alert me” on a search, a sighting or a case.");
@@ -44,11 +44,12 @@ export const enter = () =>
     );
     fill(
       webhooks,
-      hooks?.items?.length &&
+      hooks?.items.length &&
         panel("Webhooks", null, tableOf(["Name", "Address", "Test"], hooks.items.map(webhookCells))),
     );
   });
 
+/** @type {(query: Api["Standing"], rates: Record<string, number> | null) => HTMLElement} */
 function tile(query, rates) {
   const { events, cooldown_seconds: cooldown } = query;
   const stop = button("Stop watching", () => act(() => stopWatching(query)), {
@@ -81,15 +82,17 @@ function tile(query, rates) {
   );
 }
 
+/** @param {Api["Standing"]} query */
 async function stopWatching(query) {
   const warning = `“${watchedName(query)}” will raise no more alerts, for any operator.`;
   if (!(await confirmed("Stop watching?", [warning], "Stop watching", "Keep watching"))) return;
-  await call("DELETE", `/standing-queries/${query.id}`).finally(enter);
+  await call("DELETE", "/standing-queries/{id}", { id: query.id }).finally(enter);
 }
 
+/** @param {Api["Webhook"]} webhook */
 function webhookCells({ name, origin }) {
   async function test() {
-    const { delivered, error } = await json("POST", `/webhooks/${encodeURIComponent(name)}/test`);
+    const { delivered, error } = await json("POST", "/webhooks/{name}/test", { name });
     if (!delivered) throw new Error(`The test event did not reach ${name}: ${error}`);
     return `The test event reached ${name}.`;
   }
