@@ -2,6 +2,7 @@
 
 import json
 
+from service.api.problems import STATUSES, URN
 from tests.pictures import files
 
 
@@ -31,4 +32,5 @@ def assert_refused(reply, status, cause):
     assert reply.status_code == status, reply.text
     assert reply.headers["content-type"] == "application/problem+json"
     assert reply.json()["status"] == status
+    assert STATUSES[reply.json()["type"].removeprefix(URN)] == status
     assert cause in reply.json()["detail"]

@@ -19,7 +19,7 @@ class GuardedProtocol(HttpToolsProtocol):
         self._stop_waiting()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         self._unparsed += len(data)
         super().data_received(data)
         if self._unparsed > limits.HEAD_BYTES and not self.transport.is_closing():

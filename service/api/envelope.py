@@ -60,7 +60,7 @@ class Envelope:
             log.exception("A request failed")
             if not status:
                 detail = f"the server failed; its log has the cause under the request id {own_id}"
-                await problem(HTTPStatus.INTERNAL_SERVER_ERROR, detail)(scope, receive, stamped)
+                await problem("server-fault", detail)(scope, receive, stamped)
         finally:
             _account(scope, status, time.perf_counter() - start)
 

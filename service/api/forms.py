@@ -8,7 +8,7 @@ refuses a field of over 1 MB, as `items` may be.
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from http import HTTPStatus
-from typing import Annotated, Any, BinaryIO, TypeVar, get_origin
+from typing import Annotated, Any, BinaryIO, get_origin
 
 from fastapi import Request
 from pydantic import PlainValidator, WithJsonSchema
@@ -25,8 +25,6 @@ URL_ENCODED = "application/x-www-form-urlencoded"
 LIST_BYTES = 16 * limits.MIB  # enough for `items`, with the most metadata for the most images
 LISTS = ("items", "table")  # the fields that may be that long
 
-Form = TypeVar("Form", bound=Fields)
-
 
 def _file_of(value: object) -> BinaryIO:
     if not isinstance(value, UploadFile):
@@ -39,14 +37,14 @@ File = Annotated[
 ]
 
 
-def read_url(request: Request, kind: type[Form]) -> Form:
+def read_url[Form: Fields](request: Request, kind: type[Form]) -> Form:
     if int(request.headers.get("content-length", 0)) or "transfer-encoding" in request.headers:
         raise RefusalError("this call takes no body: put its fields in the URL")
     return _validate(kind, request.query_params.multi_items())
 
 
 @asynccontextmanager
-async def read_form(request: Request, kind: type[Form]) -> AsyncIterator[Form]:
+async def read_form[Form: Fields](request: Request, kind: type[Form]) -> AsyncIterator[Form]:
     """The form's files stay open for as long as the context does."""
     form = await _parse(request)
     try:
@@ -135,7 +133,7 @@ def _check_length(name: str, length: int) -> None:
         )
 
 
-def _validate(kind: type[Form], pairs: list[tuple[str, Any]]) -> Form:
+def _validate[Form: Fields](kind: type[Form], pairs: list[tuple[str, Any]]) -> Form:
     values: dict[str, Any] = {}
     for name, value in pairs:
         field = kind.model_fields.get(name)

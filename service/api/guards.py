@@ -29,7 +29,7 @@ class KeyGuard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         fault = self._identify(scope) if scope["type"] == "http" else None
-        reply = problem(HTTPStatus.UNAUTHORIZED, fault) if fault else self._app
+        reply = problem("invalid-key", fault) if fault else self._app
         await reply(scope, receive, send)
 
     def _identify(self, scope: Scope) -> str | None:
@@ -69,7 +69,7 @@ class BodyGuard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         if "\0" in scope["path"]:  # no name holds one, and PostgreSQL can't be asked for it
-            return await problem(HTTPStatus.NOT_FOUND, "Not Found")(scope, receive, send)
+            return await problem("not-found", "Not Found")(scope, receive, send)
         declared = int(Headers(scope=scope).get("content-length", 0))
         received = 0
 

@@ -1,7 +1,6 @@
 """Bounded queues in front of the use cases, so that a flood of one kind holds up no other."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
@@ -9,8 +8,6 @@ from service.domain.errors import BusyError
 from service.operations import metrics
 
 THREADS = 32
-
-Result = TypeVar("Result")
 
 
 class Queue:
@@ -21,7 +18,7 @@ class Queue:
         self._threads = CapacityLimiter(THREADS)
         metrics.QUEUE_DEPTH.labels(name).set_function(lambda: capacity - self._room)
 
-    async def run(self, work: Callable[[], Result], weight: int = 1) -> Result:
+    async def run[Result](self, work: Callable[[], Result], weight: int = 1) -> Result:
         self.check_room(weight)
         self._room -= weight
         try:

@@ -36,6 +36,15 @@ class ConflictError(RefusalError):
     """It clashes with what is there."""
 
 
+class LabelInUseError(ConflictError):
+    """It would replace a label, and was told not to."""
+
+
+class AlreadyLearningError(ConflictError):
+    def __init__(self) -> None:
+        super().__init__("the metric is being changed already")
+
+
 class TooLargeError(RefusalError):
     """It is past a limit of size or number."""
 

@@ -18,7 +18,7 @@ from model.runtime.model_file import Manifest
 from service.domain.access import SERVER, Caller
 from service.domain.adaptation import Accuracy, Adaptation, Report, VerdictRates
 from service.domain.audit import Entry
-from service.domain.errors import AbsentError, ConflictError, RefusalError
+from service.domain.errors import AbsentError, AlreadyLearningError, RefusalError
 from service.search.index_sync import IndexSync
 from service.search.labelled import pick_labelled, trained_on
 from service.store.cameras import Cameras
@@ -134,7 +134,7 @@ class SiteAdaptation:
     @contextmanager
     def _alone(self) -> Iterator[None]:
         if not self._requested.acquire(blocking=False):
-            raise ConflictError("the metric is being changed already")
+            raise AlreadyLearningError
         try:
             self._progress = 0
             with self._changing:

@@ -9,7 +9,7 @@ from model.names import name_key
 from service.domain.access import Caller
 from service.domain.audit import Entry
 from service.domain.crops import NewCrop, Outcome
-from service.domain.errors import ConflictError, RefusalError, UnknownCropError
+from service.domain.errors import LabelInUseError, RefusalError, UnknownCropError
 from service.domain.times import from_microseconds
 from service.store.audit import extent_of, write_entry
 from service.store.change_log import log_changes
@@ -53,7 +53,7 @@ class Editor:
                 )
             lost = [r.label for r in rows if r.label and _key(r.label) != _key(labels[r.id])]
             if lost and not replace:
-                raise ConflictError(_would_replace(lost))
+                raise LabelInUseError(_would_replace(lost))
             connection.execute(CHANGE, [{"old": r.key} | _labelled(labels[r.id]) for r in rows])
             refresh_tracks(connection, {row.track for row in rows})
 

@@ -13,7 +13,9 @@ from service.store.audit import Wanted
 
 
 class AuditListing(Period):
-    cursor: int = Field(0, ge=0, lt=2**63, description="The last page's `next_cursor`.")
+    cursor: str | None = Field(
+        None, pattern=r"^[0-9]{1,18}$", description="The last page's `next_cursor`."
+    )
     limit: int = Field(100, ge=1, le=limits.PAGE, description="Items on a page.")
     who: Text | None = Field(None, description="Only the key with this name.")
     action: Annotated[Action, AnyCase] | None = Field(None, description="Only this action.")

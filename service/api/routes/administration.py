@@ -23,7 +23,7 @@ monitoring = router_for("Status", Role.monitor)
 def read_audit(request: Request, use: Use) -> AuditPage:
     """Who searched, viewed, exported, labelled and deleted what, newest first."""
     listing = read_url(request, AuditListing)
-    entries, following = use.trail.page(listing.wanted(), listing.cursor, listing.limit)
+    entries, following = use.trail.page(listing.wanted(), int(listing.cursor or 0), listing.limit)
     use.note(request, "read_audit", asked=listing.given())
     return AuditPage(items=entries, next_cursor=str(following) if following else None)
 

@@ -7,7 +7,7 @@ from fastapi import Request, Response
 
 from service.api.backend import Use, caller, router_for
 from service.api.forms import documented_form, documented_url, read_form, read_url
-from service.api.problems import problem, status_of
+from service.api.problems import kind_of, problem
 from service.api.replies import PICTURE, Added, Deleted, Labelled, Page, Shifted
 from service.api.requests.gallery import AddForm, Deletion, LabelForm, Listing, ShiftForm
 from service.domain.access import Role
@@ -36,9 +36,9 @@ async def add_crops(request: Request, use: Use) -> Added | Response:
         metrics.CROPS.labels(item.status).inc()
     if any(item.status != "rejected" for item in items):
         return Added(items=items)
-    status = status_of(refusals[0]) if refusals else HTTPStatus.CONFLICT
+    kind = kind_of(refusals[0]) if refusals else "conflict"
     detail = f"nothing was accepted; image 1: {items[0].error}"
-    return problem(status, detail, items=[item.model_dump() for item in items])
+    return problem(kind, detail, items=items)
 
 
 @reading.get("/gallery", openapi_extra=documented_url(Listing))
