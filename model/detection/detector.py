@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,13 @@ from PIL import Image
 
 from model.detection.boxes import Detections, areas, suppress_overlaps
 from model.detection.formats import STRIDES, Format, Layout, recognise
-from model.detection.network import CUDA_BATCHES, Network, input_shape, with_free_shape
+from model.detection.network import (
+    CUDA_BATCHES,
+    Network,
+    built_for_cuda,
+    input_shape,
+    with_free_shape,
+)
 from model.errors import ModelError
 
 Picture = Image.Image | NDArray[np.uint8]  # an array is (H, W, 3), in RGB order
@@ -36,6 +43,7 @@ class Detector:
 
     _format: Format
     _size: Size  # of the network's input
+    cuda_fault: str | None = None  # why `auto` chose the CPU, though ONNX Runtime has CUDA
 
     def __init__(
         self, file: Path, device: str = "auto", threads: int = 1, side: int | None = None
@@ -70,8 +78,7 @@ class Detector:
             alike[self._input_size(size)].append(number)
         found = {}
         for input_size, numbers in alike.items():
-            for start in range(0, len(numbers), self.batch_size):
-                batch = numbers[start : start + self.batch_size]
+            for batch in batched(numbers, self.batch_size, strict=False):
                 outputs = self._run(self._network, [frames[n] for n in batch], input_size)
                 for number, output in zip(batch, outputs, strict=True):
                     people = self._format.people(output, input_size, min_score)
@@ -143,8 +150,10 @@ class Detector:
             network = Network(model, "cuda", 1)
             self._run(network, [Image.new("RGB", self._size)], self._input_size(self._size))
         except Exception as error:  # its errors share no base class
+            fault = f"the detector can't run on CUDA: {error}"
             if required:
-                raise ModelError(f"the detector can't run on CUDA: {error}") from None
+                raise ModelError(fault) from None
+            self.cuda_fault = fault if built_for_cuda() else None
             return "cpu"
         self._network = network
         return "cuda"

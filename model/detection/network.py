@@ -21,7 +21,7 @@ class Network:
     def __init__(self, model: onnx.ModelProto, device: str, threads: int) -> None:
         self._graph, self._device, self._threads = model.SerializeToString(), device, threads
         if device == "cuda":
-            if CUDA not in ort.get_available_providers():
+            if not built_for_cuda():
                 raise ModelError("this ONNX Runtime is built without CUDA (install the gpu extra)")
             ort.preload_dlls()
         self._session: Callable[[object], ort.InferenceSession]
@@ -52,6 +52,10 @@ class Network:
         if session.get_providers()[0] != CUDA:
             raise ModelError("ONNX Runtime could not load CUDA")
         return session
+
+
+def built_for_cuda() -> bool:
+    return CUDA in ort.get_available_providers()
 
 
 def input_shape(model: onnx.ModelProto) -> list[int | None]:

@@ -33,9 +33,11 @@ class CudaEmbedder:
         half = can_halve(model.graph)
         self.precision = "fp16" if half else "fp32"
         graph = (to_fp16(model.graph) if half else model.graph).SerializeToString()
+        # With the backbone in fp16, TF32 would only coarsen the branches, which need fp32.
+        options = {"use_tf32": "0"} if half else {}
         sizes = (manifest.fixed_batch,) if manifest.fixed_batch else sizes
         try:
-            self._sessions = {size: _open(graph, provider) for size in sizes}
+            self._sessions = {size: _open(graph, provider, options) for size in sizes}
             for size in sizes:
                 self._run(blank(manifest, size))
         except Exception as error:  # its errors share no base class
@@ -53,8 +55,9 @@ class CudaEmbedder:
         return Outputs.of(results, len(pixels))
 
 
-def _open(graph: bytes, provider: str) -> ort.InferenceSession:
-    session = ort.InferenceSession(graph, session_options(), [provider], enable_fallback=0)
+def _open(graph: bytes, provider: str, options: dict[str, str]) -> ort.InferenceSession:
+    providers = [(provider, options)]
+    session = ort.InferenceSession(graph, session_options(), providers, enable_fallback=0)
     if session.get_providers()[0] != provider:
         raise RuntimeError("it could not load CUDA, and fell back to the CPU")
     return session

@@ -12,6 +12,7 @@ LIBRARY = "libcuda.so.1"
 CAPABILITY = (75, 76)  # the attributes that hold its major and minor numbers
 OLDEST_CAPABILITY = (7, 5)  # Turing, which the locked cuDNN needs
 OLDEST_DRIVERS = {12: 525, 13: 580}  # by CUDA's major version
+SERVING_CUDA = 13  # ONNX Runtime's. FAISS brings CUDA 12, which that driver runs too.
 CAUSES = {
     100: "there is no CUDA device, or CUDA_VISIBLE_DEVICES hides it",
     803: "the driver's library and its kernel module are of different versions; reboot",
@@ -49,4 +50,9 @@ def check_gpu() -> Gpu:
     """The first GPU, if it can serve."""
     if (gpu := first_gpu()).capability < OLDEST_CAPABILITY:
         raise ModelError(f"the {gpu.name} is older than Turing (T4, RTX 20), which cuDNN needs")
+    if gpu.cuda < SERVING_CUDA:
+        raise ModelError(
+            f"ONNX Runtime needs CUDA {SERVING_CUDA}, and so driver "
+            f"{OLDEST_DRIVERS[SERVING_CUDA]} or later; this one runs CUDA {gpu.cuda}"
+        )
     return gpu

@@ -41,12 +41,12 @@ def state_folder(given: Path | None) -> Path:
     return given or home() / "sources"
 
 
-def server_digest(client: "Client") -> str:
+def server_digest(client: Client) -> str:
     """Returns a short name for the server, which stays the same when a local one changes port."""
     return hashlib.sha256(ascii(client.data_dir or client.url).encode()).hexdigest()[:16]
 
 
-def load_detector(file: Path | None, device: str, size: int | None, folder: Path) -> "Detector":
+def load_detector(file: Path | None, device: str, size: int | None, folder: Path) -> Detector:
     """Loads the libraries first, so that nothing is downloaded for a command that can't run."""
     from threadpoolctl import threadpool_limits
 
@@ -63,4 +63,7 @@ def load_detector(file: Path | None, device: str, size: int | None, folder: Path
             "On Debian or Ubuntu, install the packages libgl1 and libglib2.0-0."
         ) from None
     threadpool_limits(1, user_api="blas")  # the tracker's matrices are tiny, and idle threads spin
-    return Detector(file or default_detector(folder, say), device, side=size)
+    detector = Detector(file or default_detector(folder, say), device, side=size)
+    if detector.cuda_fault:
+        say(f"Detecting on the CPU, as {detector.cuda_fault}")
+    return detector

@@ -1,5 +1,6 @@
 """Finding the people in a whole frame, for a server that has a detector."""
 
+import logging
 import threading
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from pydantic import BaseModel, Field
 from model.detection.detector import Detector
 from model.runtime.cores import usable_cores
 from service.inference.pictures import whole_frame
+
+log = logging.getLogger(__name__)
 
 
 class FoundPerson(BaseModel):
@@ -24,6 +27,8 @@ class People(BaseModel):
 class PersonFinder:
     def __init__(self, file: Path, device: str) -> None:
         self._detector = Detector(file, device)
+        if fault := self._detector.cuda_fault:
+            log.warning("Detecting on the CPU, as %s", fault)
         self.name = self._detector.name
         self._running = threading.Semaphore(usable_cores())  # a whole frame can take 160 MB
 

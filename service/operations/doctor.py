@@ -8,23 +8,23 @@ from importlib.metadata import distributions
 from pathlib import Path
 
 from model.errors import ModelError
-from model.runtime.driver import OLDEST_DRIVERS, check_gpu, first_gpu
+from model.runtime.driver import OLDEST_DRIVERS, SERVING_CUDA, check_gpu, first_gpu
 from model.runtime.model_file import ModelFile, read_model_file
 from service.domain.errors import ServiceError
 
 BUILDS = {"cpu": ("onnxruntime", "faiss-cpu"), "gpu": ("onnxruntime-gpu", "faiss-gpu")}
-OLDEST_DRIVER = OLDEST_DRIVERS[12]
-CUDA_LIBRARIES = (  # what the gpu extra's two libraries link to
-    "libcudart.so.12",
-    "libcublas.so.12",
-    "libcublasLt.so.12",
+OLDEST_DRIVER = OLDEST_DRIVERS[SERVING_CUDA]
+CUDA_LIBRARIES = (  # what ONNX Runtime needs. FAISS loads its own, or fails to be imported.
+    *(f"lib{name}.so.{SERVING_CUDA}" for name in ("cudart", "cublas", "cublasLt")),
     "libcudnn.so.9",
-    "libcufft.so.11",
     "libcurand.so.10",
 )
+# The compute capabilities that the locked ONNX Runtime has kernels for. It has no PTX for others.
+COMPILED_FOR = {(7, 5), (8, 0), (8, 6), (8, 7), (8, 9), (9, 0), (12, 0)}
 NVIDIA_SMI = ("nvidia-smi", "--query-gpu=driver_version,name", "--format=csv,noheader")
 REINSTALL = 'in a new environment, pip install ".[{}]" in a checkout; `make run` does that'
 FREE_THE_GPU = "see that CUDA_VISIBLE_DEVICES doesn't hide the GPU, and that it has memory free"
+OTHER_GPU = "use another GPU or --device cpu, or build ONNX Runtime for this GPU"
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,10 @@ def check_gpu_age() -> Finding:
     except ModelError as error:
         return Finding("GPU", str(error), "mend that, or serve with --device cpu")
     detail = "{}, of compute capability {}.{}".format(gpu.name, *gpu.capability)
-    if gpu.capability >= (10, 0):
-        detail += "; its kernels are compiled at first use, so keep CUDA_CACHE_PATH between starts"
+    if gpu.capability not in COMPILED_FOR:
+        detail += "; the locked ONNX Runtime has no kernels for it"
+    elif gpu.capability >= (10, 0):
+        detail += "; FAISS's kernels are compiled at first use, so keep CUDA_CACHE_PATH"
     return Finding("GPU", detail)
 
 
@@ -104,7 +106,7 @@ def _driver() -> Finding:
     fix = f"install NVIDIA's driver, {OLDEST_DRIVER} or later; give a container --gpus all"
     try:
         listed = subprocess.run(NVIDIA_SMI, capture_output=True, text=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return Finding("Driver", "nvidia-smi is missing, or doesn't answer", fix)
     detail = "; ".join((listed.stdout or listed.stderr).strip().splitlines())
     major = detail.partition(".")[0]
@@ -113,6 +115,7 @@ def _driver() -> Finding:
 
 
 def _cuda_libraries() -> Finding:
+    import faiss  # noqa: F401
     import onnxruntime
 
     onnxruntime.preload_dlls()
@@ -133,7 +136,8 @@ def _gpu_trials(model: ModelFile) -> Iterator[Finding]:
         CudaEmbedder(model, sizes=(1,))
         yield Finding("Provider", f"the model ran on {CUDA}")
     except ModelError as error:
-        yield Finding("Provider", str(error), FREE_THE_GPU)
+        compiled = first_gpu().capability in COMPILED_FOR
+        yield Finding("Provider", str(error), FREE_THE_GPU if compiled else OTHER_GPU)
     try:
         GpuIndex.on_cuda(model.manifest.vector_size, check_gpu)
         yield Finding("Index", "FAISS searched on the GPU")

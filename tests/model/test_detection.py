@@ -97,9 +97,21 @@ def test_what_is_no_person_detector_is_refused_with_the_cause(tmp_path, bundled)
 def test_without_cuda_auto_takes_the_cpu_and_cuda_says_why_not(tmp_path, monkeypatch):
     monkeypatch.setattr(ort, "get_available_providers", lambda: [network.CPU])
     file = detector(tmp_path / "d.onnx")
-    assert Detector(file, "auto").device == "cpu"
+    found = Detector(file, "auto")
+    assert (found.device, found.cuda_fault) == ("cpu", None)
     with pytest.raises(ModelError, match="built without CUDA"):
         Detector(file, "cuda")
+
+
+def test_a_fall_back_from_cuda_keeps_its_reason(tmp_path, monkeypatch):
+    def session(graph, *_, real=ort.InferenceSession, **__):
+        return real(graph, providers=[network.CPU])
+
+    monkeypatch.setattr(ort, "get_available_providers", lambda: [network.CUDA, network.CPU])
+    monkeypatch.setattr(ort, "InferenceSession", session)
+    found = Detector(detector(tmp_path / "d.onnx"), "auto")
+    assert found.device == "cpu"
+    assert "could not load CUDA" in found.cuda_fault
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,8 @@ def nvidia_smi(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "status", "fine"),
     [
-        ("550.54.15, NVIDIA L4", 0, True),
-        ("470.256.02, Tesla T4", 0, False),
+        ("580.65.06, NVIDIA L4", 0, True),
+        ("575.57.08, Tesla T4", 0, False),
         ("Failed to initialize NVML: Driver/library version mismatch", 18, False),
     ],
 )

@@ -20,7 +20,7 @@ from service.operations.doctor import check_gpu_age, check_torch
 
 @pytest.fixture
 def gpu(monkeypatch):
-    def install(status=0, capability=(9, 0), version=12040):
+    def install(status=0, capability=(9, 0), version=13000):
         def put(value):
             return lambda pointer, *_: setattr(pointer._obj, "value", value)
 
@@ -43,6 +43,7 @@ def gpu(monkeypatch):
         ({"status": 803}, "reboot"),
         ({"status": 999}, "nvidia_uvm"),
         ({"capability": (7, 0)}, "Turing"),
+        ({"version": 12090}, "driver 580"),
     ],
 )
 def test_a_gpu_that_cannot_serve_is_never_shown_to_faiss(gpu, bundled, monkeypatch, fault, cause):
@@ -53,6 +54,17 @@ def test_a_gpu_that_cannot_serve_is_never_shown_to_faiss(gpu, bundled, monkeypat
         start_engine(bundled, "cuda")
     assert cause in check_gpu_age().detail
     assert check_gpu_age().fix
+
+
+@pytest.mark.parametrize(
+    ("capability", "named"), [((8, 9), False), ((10, 0), True), ((12, 0), False)]
+)
+def test_a_gpu_that_onnx_runtime_has_no_kernels_for_is_named_and_still_tried(
+    gpu, capability, named
+):
+    gpu(capability=capability)
+    finding = check_gpu_age()
+    assert ("has no kernels" in finding.detail, finding.fix) == (named, None)
 
 
 def test_a_driver_that_is_too_old_for_torch_is_named(gpu, monkeypatch):
