@@ -2,6 +2,9 @@
 
 import sys
 from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
 
 from model.errors import ModelError
 from service.cli import (
@@ -75,6 +78,23 @@ app = app_of(
     "Start with serve, add a recording with ingest-video, and follow a person with route. "
     "`passerby COMMAND --help` lists a command's options.",
 )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"passerby {version('passerby')}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """These options come before any command."""
 
 
 def main() -> None:

@@ -34,6 +34,7 @@ def test_a_client_command_loads_no_large_library(http, picture, tmp_path):
     (tmp_path / "labels.csv").write_text("id,label\na,Ann")
     assert not heavy_modules(
         ["--help"],
+        ["--version"],
         ["query", picture, "--since", "yesterday", "--camera", "gate"],
         ["route", picture, "--until", "2099-03-14 09:30"],
         ["case", "open", "Theft", picture],
