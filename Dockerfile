@@ -1,15 +1,20 @@
 # Two targets: `cuda` (the default) and `cpu`. CUDA and cuDNN come as locked wheels and the NVIDIA
 # Container Toolkit supplies the driver, so both start from the same small base.
 
-FROM python:3.11-slim-bookworm AS wheel
+# `make lock` keeps this the same as .python-version.
+ARG PYTHON=3.14
+
+FROM python:${PYTHON}-slim-bookworm AS wheel
 WORKDIR /src
+COPY deploy/build.lock ./
+RUN pip install --no-cache-dir --require-hashes --requirement build.lock
 COPY pyproject.toml README.md LICENSE ./
 COPY model model
 COPY index index
 COPY service service
-RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheels .
+RUN pip wheel --no-cache-dir --no-deps --no-build-isolation --wheel-dir /wheels .
 
-FROM python:3.11-slim-bookworm AS base
+FROM python:${PYTHON}-slim-bookworm AS base
 # The tracker's library imports OpenCV, whose wheel links to these.
 # hadolint ignore=DL3008
 RUN apt-get update \
@@ -44,7 +49,7 @@ RUN pip install --no-cache-dir --require-hashes \
     --requirement /opt/passerby/gpu.lock --requirement /opt/passerby/extras.lock
 RUN --mount=from=wheel,source=/wheels,target=/wheels \
     pip install --no-cache-dir --no-deps /wheels/*.whl
-# On Blackwell, kernels are compiled at first use. The cache keeps them between starts.
+# On Blackwell, FAISS's kernels are compiled at first use. The cache keeps them between starts.
 ENV PASSERBY_DEVICE=cuda \
     CUDA_CACHE_PATH=/data/cuda-cache \
     CUDA_CACHE_MAXSIZE=4294967296 \

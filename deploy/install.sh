@@ -8,6 +8,10 @@ shift
 version=$(cat .python-version)
 locks="deploy/build.lock $*"
 
+# A second `make` waits here, as it would take a running install for a failed one.
+exec 9<.python-version
+if command -v flock >/dev/null; then flock 9; fi
+
 # What an environment was made from. It is recorded only once an install has ended well.
 origin() {
     pwd -P
