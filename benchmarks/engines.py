@@ -13,7 +13,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 
 import psycopg
 from pymilvus import MilvusClient
@@ -111,11 +110,8 @@ class Mosquitto(Daemon):
         return [program("mosquitto"), "-p", str(self.port)]  # with no listener set, loopback only
 
 
-Kind = TypeVar("Kind", bound=Daemon)
-
-
 @contextmanager
-def started(kind: type[Kind]) -> Iterator[Kind]:
+def started[Kind: Daemon](kind: type[Kind]) -> Iterator[Kind]:
     with tempfile.TemporaryDirectory() as folder:
         daemon = kind(Path(folder))
         daemon.start()

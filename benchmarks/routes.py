@@ -34,7 +34,7 @@ def frame_times(market: Path, samples: list[Sample]) -> Keys:
     for folder in ("bounding_box_train", "bounding_box_test", "query"):
         for path in market.glob(f"{folder}/*.jpg"):
             camera, sequence, frame = _place(path)
-            lengths[camera, sequence] = max(lengths[camera, sequence], frame)
+            lengths[camera, sequence] = max(int(lengths[camera, sequence]), frame)
     starts = lengths.cumsum(axis=1) - lengths
     places = (_place(sample.path) for sample in samples)
     return FRAME * np.array(

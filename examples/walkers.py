@@ -18,7 +18,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from itertools import count, cycle, pairwise, product
+from itertools import batched, count, cycle, pairwise, product
 from typing import Any
 
 from examples.draw import OUTFITS, Outfit, pedestrian
@@ -118,8 +118,8 @@ def main() -> None:
                 f"The gallery at {client.url} holds other crops. Stop that server, and start one "
                 'for practice: make run ARGS="--data-dir ~/passerby-practice"'
             )
-        for start in range(0, len(crops), BATCH):
-            pictures, items = zip(*crops[start : start + BATCH], strict=True)
+        for batch in batched(crops, BATCH, strict=False):
+            pictures, items = zip(*batch, strict=True)
             client.add(pictures, [item | {"metadata": DRAWN} for item in items])
     print(f"Sent {len(crops)} crop{'s' * (len(crops) > 1)} to {client.url}. {advice}")
 

@@ -44,7 +44,8 @@ class Truth:
         scores = np.hstack([self._scores, self.queries @ entries.vectors[passing].T])
         keys = np.hstack([self.keys, np.tile(entries.keys[passing], (len(scores), 1))])
         best = np.argsort(-scores)[:, :10]
-        self.keys, self._scores = (np.take_along_axis(each, best, 1) for each in (keys, scores))
+        self.keys = np.take_along_axis(keys, best, 1)
+        self._scores = np.take_along_axis(scores, best, 1)
 
 
 def index_alone(bench: Bench) -> Iterator[Table]:

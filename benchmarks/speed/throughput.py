@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from importlib.util import find_spec
+from itertools import batched
 
 from benchmarks.described import load_embedder
 from benchmarks.recording import Row
@@ -32,7 +33,7 @@ def measure(bench: Bench) -> Iterator[Table]:
 
     def with_decoding(peer: Embedder) -> float:
         """Which overlaps its inference, as ours does."""
-        parts = [bench.queries[start : start + 32] for start in range(0, PEER_CROPS, 32)]
+        parts = list(batched(bench.queries[:PEER_CROPS], 32, strict=False))
         with ThreadPoolExecutor(usable_cores()) as pool:
             batches = partial(pool.map, partial(decoded, model=peer.manifest), parts)
             return PEER_CROPS / seconds(lambda: list(map(peer.embed, batches())))

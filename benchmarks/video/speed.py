@@ -119,7 +119,7 @@ def _counts(port: int) -> list[float]:
 
 def _passerby(
     arguments: list[str], detector: Path, server: Server, state: Path
-) -> "subprocess.Popen[str]":
+) -> subprocess.Popen[str]:
     settings = {
         "PASSERBY_URL": server.client.url,
         "PASSERBY_API_KEY": server.client.http.headers["Authorization"].split()[1],

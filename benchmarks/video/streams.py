@@ -61,7 +61,7 @@ def play(file: Path, url: str, stop: threading.Event) -> None:
 
 def repeated(
     file: Path, output: av.container.OutputContainer
-) -> Iterator[tuple[float, "av.Packet[av.VideoStream]"]]:
+) -> Iterator[tuple[float, av.Packet[av.VideoStream]]]:
     """Gives an MP4 file's packets without end, each with its time and ready for `output`."""
     for turn in itertools.count():
         with av.open(file) as video:

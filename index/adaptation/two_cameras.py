@@ -27,7 +27,7 @@ class Camera(NamedTuple):
     samples: Floats  # (N, D)
     people: Keys  # (N,) numbered from 0
 
-    def of(self, people: Keys, most: int, rng: np.random.Generator) -> "Camera":
+    def of(self, people: Keys, most: int, rng: np.random.Generator) -> Camera:
         """Those people, numbered in that order, with at most so many random samples each."""
         rows = [rng.permutation(np.flatnonzero(self.people == person))[:most] for person in people]
         numbers = np.repeat(np.arange(len(people)), list(map(len, rows)))
@@ -85,4 +85,4 @@ def _cmc(gallery: Camera, queries: Camera, learned: Matrix | None = None) -> Flo
     starts = np.flatnonzero(np.diff(gallery.people, prepend=-1))
     distances = np.minimum.reduceat(cdist(a, b, "sqeuclidean"), starts, axis=1)
     ranks = (distances <= distances[np.arange(len(a)), queries.people, None]).sum(axis=1)
-    return 100 * np.bincount(ranks - 1, minlength=len(starts)).cumsum() / np.float32(len(a))
+    return np.bincount(ranks - 1, minlength=len(starts)).cumsum(dtype=np.float32) * 100 / len(a)

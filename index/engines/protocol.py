@@ -100,5 +100,5 @@ class SharedIndex(Index, Protocol):
 
     def mark(self, bookmark: Bookmark) -> None: ...
 
-    def drop_siblings(self, kept: "list[SharedIndex]") -> None:
+    def drop_siblings(self, kept: list[SharedIndex]) -> None:
         """Drop the other indexes of its family, but for those that are kept."""

@@ -66,7 +66,7 @@ class Rows:
 
     def bury(self, keys: Keys) -> None:
         if len(keys):
-            rows = self._within("key", keys.min(), keys.max())
+            rows = self._within("key", int(keys.min()), int(keys.max()))
             gone = rows[np.isin(self.keys[rows], keys) & self.alive[rows]]
             self.alive[gone] = False
             self.living -= len(gone)

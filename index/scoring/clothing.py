@@ -55,7 +55,7 @@ class Colours:
             model = cls(
                 [*names], [], _fit(vectors[folds != fold], classes[folds != fold], len(names))
             )
-            for number, name in enumerate(names):
+            for number, name in enumerate(names.tolist()):
                 chances[folds == fold, number] = model.chances(vectors[folds == fold], name)
         precisions, offered = {}, []
         for number, name in enumerate(names.tolist()):

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 from model.datasets.folders import labels_in_name, read_folder
 from model.datasets.lists import read_list, split_lists
@@ -15,7 +14,6 @@ from model.datasets.table import read_table
 from model.errors import ModelError
 from model.names import name_key
 
-T = TypeVar("T")
 Splits = dict[str, list[Sample]]
 
 GALLERIES = ("gallery", "test", "val")  # the first of these that a set has is its gallery
@@ -103,7 +101,7 @@ def _sets_within(root: Path, depth: int) -> list[Path]:
     return found
 
 
-def _with_gallery(splits: dict[str, T]) -> dict[str, T]:
+def _with_gallery[T](splits: dict[str, T]) -> dict[str, T]:
     name = next((name for name in GALLERIES if name in splits), None)
     return splits | {"gallery": splits[name]} if name else splits
 

@@ -54,7 +54,7 @@ def read_features(source: str, people: int | None) -> dict[Any, NDArray[np.float
         whole = everything.ndim == 2 and all(each.size for each in features.values())
         if whole and np.isfinite(everything).all():
             return features
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise ModelError(f"{source}: each person needs finite numbers, as many for every sample")
 
@@ -73,7 +73,7 @@ def _open(source: str) -> tuple[dict[str, NDArray[Any]], str]:
         ), name
     except NotImplementedError:
         raise ModelError(f"{path} is in MATLAB's format 7.3: save it with -v7") from None
-    except (ValueError, EOFError, OSError, BadZipFile, MatReadError):
+    except ValueError, EOFError, OSError, BadZipFile, MatReadError:
         raise ModelError(f"{path} is not a .mat, .npy or .npz file of numbers") from None
 
 

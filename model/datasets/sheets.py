@@ -177,7 +177,7 @@ def _as_integers(column: list[str]) -> list[str]:
     return integers if len(integers) == len(column) and any(integers) else column
 
 
-def _reader(lines: list[str], separator: str, strict: bool = False) -> "Reader":
+def _reader(lines: list[str], separator: str, strict: bool = False) -> Reader:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 

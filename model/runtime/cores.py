@@ -6,11 +6,9 @@ from pathlib import Path
 
 def usable_cores() -> int:
     """The cores that this process may use, within its container's CPU quota."""
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    cores = os.process_cpu_count() or 1
     try:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         return min(cores, -(-int(quota) // int(period)))
-    except (OSError, ValueError):  # no cgroup, or a quota of "max"
+    except OSError, ValueError:  # no cgroup, or a quota of "max"
         return cores

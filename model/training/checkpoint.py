@@ -63,7 +63,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
     try:
         saved = torch.load(path, map_location="cpu", weights_only=True)
         version = saved.pop("format")
-    except (RuntimeError, EOFError, KeyError, pickle.UnpicklingError):
+    except RuntimeError, EOFError, KeyError, pickle.UnpicklingError:
         raise ModelError(f"{path} is not a checkpoint of `passerby train`") from None
     if version > FORMAT:
         raise ModelError(f"{path} has checkpoint format {version}; upgrade Passerby to read it")

@@ -41,7 +41,8 @@ class Sampler:
         if not spliced:
             return np.stack([real.ravel(), real.ravel()])
         legs = np.where(rng.random(real.shape) < SEAMS, np.roll(real, 1, axis=1), real)
-        donors = [self._crops_of(person, rng) for person in rng.permutation(people)[: 2 * spliced]]
+        chosen = rng.permutation(people)[: 2 * spliced].tolist()
+        donors = [self._crops_of(person, rng) for person in chosen]
         return np.stack([np.append(real, donors[:spliced]), np.append(legs, donors[spliced:])])
 
     def _choose(
@@ -52,11 +53,11 @@ class Sampler:
         Random people soon stop making hard triplets; look-alikes keep that loss teaching.
         """
         count = total if centres is None else (total + 1) // 2
-        people = list(rng.choice(len(self.chances), count, replace=False, p=self.chances))
+        people = rng.choice(len(self.chances), count, replace=False, p=self.chances).tolist()
         if centres is not None:
             for person in people[: total - count]:
                 nearest = np.argsort(-(centres * centres[person]).sum(axis=1))
-                people.append(rng.choice(nearest[~np.isin(nearest, people)][:LOOKALIKES]))
+                people.append(int(rng.choice(nearest[~np.isin(nearest, people)][:LOOKALIKES])))
         return people
 
     def _crops_of(self, person: int, rng: np.random.Generator) -> NDArray[np.int64]:

@@ -66,7 +66,7 @@ def inherited_fingerprints(start: str) -> list[str]:
     return _manifest(start).fingerprints
 
 
-def _manifest(start: str) -> "Manifest":
+def _manifest(start: str) -> Manifest:
     from model.runtime.model_file import chosen_model, read_model_file
 
     return read_model_file(chosen_model(Path(start))).manifest

@@ -46,7 +46,7 @@ def _embedded(picture: Picture | StoredImage) -> dict[str, Any]:
 
 
 @cache
-def _template() -> "Template":
+def _template() -> Template:
     from jinja2 import Environment, PackageLoader  # late, as it would slow every start
 
     templates = Environment(loader=PackageLoader("service.cases", ""), autoescape=True)

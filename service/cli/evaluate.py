@@ -147,7 +147,7 @@ def _evaluate_models(
         err.print(printable(f"Wrote {report}"))
 
 
-def _engine(model: Path, device: str) -> "Engine":
+def _engine(model: Path, device: str) -> Engine:
     from index.engines.faiss_cpu import CpuIndex
     from model.runtime.model_file import chosen_model, read_model_file
     from service.inference.engine import Engine, start_engine

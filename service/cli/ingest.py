@@ -148,7 +148,7 @@ def ingest_frigate(
         report_until_stopped(follower.follow(broker, client), as_json)
 
 
-def _ledger(folder: Path | None, client: "Client", source: str) -> "Ledger":
+def _ledger(folder: Path | None, client: Client, source: str) -> Ledger:
     from service.settings import home
     from service.sources.ledger import Ledger
 

@@ -82,7 +82,7 @@ def revoke(name: Name, url: UrlOption = None, data_dir: DataDirOption = None) ->
 
 
 @contextmanager
-def _keyring(url: str | None, data_dir: Path | None) -> Iterator["Keyring | RemoteKeyring"]:
+def _keyring(url: str | None, data_dir: Path | None) -> Iterator[Keyring | RemoteKeyring]:
     """A running server's, or else that of a database or a data folder."""
     from service.client.http import Client, RemoteKeyring
     from service.client.local_servers import find_server

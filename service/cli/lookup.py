@@ -16,7 +16,7 @@ ID = re.compile(r"[0-9a-f]{32}")
 
 
 def check_cameras(
-    client: "Client", needed: Iterable[str] = (), expected: Iterable[str | None] = ()
+    client: Client, needed: Iterable[str] = (), expected: Iterable[str | None] = ()
 ) -> None:
     """Fails if a `needed` camera has no crops, and says so if an `expected` one has none yet."""
     strict, lenient = ({name.strip() for name in names if name} for names in (needed, expected))
@@ -30,15 +30,15 @@ def check_cameras(
         say(f"No crop has come from a camera called {_either(unknown)} yet. {listed}")
 
 
-def case_id(client: "Client", text: str) -> str:
+def case_id(client: Client, text: str) -> str:
     return _id_of(client, text, "case", f"/cases?limit={limits.PAGE}")
 
 
-def standing_query_id(client: "Client", text: str) -> str:
+def standing_query_id(client: Client, text: str) -> str:
     return _id_of(client, text, "standing query", "/standing-queries")
 
 
-def _id_of(client: "Client", text: str, kind: str, listing: str) -> str:
+def _id_of(client: Client, text: str, kind: str, listing: str) -> str:
     """Takes an id, or a name that only one item of the listing has."""
     if ID.fullmatch(text):
         return text

@@ -108,7 +108,7 @@ def learn_colours(
     out.print(printable(f"Wrote {path}"))
 
 
-def _calibrated(model: "ModelFile", data: Path, device: str) -> "ModelFile":
+def _calibrated(model: ModelFile, data: Path, device: str) -> ModelFile:
     from service.evaluation.calibration import calibrated, unseen_people
     from service.inference.engine import start_engine
 

@@ -24,7 +24,7 @@ StateDir = Annotated[
 ]
 
 
-def report(results: Iterable["IngestResult"], total: int | None, as_json: bool) -> None:
+def report(results: Iterable[IngestResult], total: int | None, as_json: bool) -> None:
     """Of a source that comes to an end. The count is printed even if it is cut short."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     items: list[dict[str, object]] = []
@@ -44,7 +44,7 @@ def report(results: Iterable["IngestResult"], total: int | None, as_json: bool) 
 
 
 def report_until_stopped(
-    results: Iterable["IngestResult | None"], as_json: bool, last: Iterable["IngestResult"] = ()
+    results: Iterable[IngestResult | None], as_json: bool, last: Iterable[IngestResult] = ()
 ) -> None:
     """Ctrl-C or SIGTERM ends it at its next None, when nothing is in flight; or soon anyway.
 
@@ -80,7 +80,7 @@ class _Tally:
         self.differing = Counter[str]()  # how many duplicates differ in each field
         self.more: dict[str, object] = {}  # for the JSON
 
-    def count(self, result: "IngestResult") -> None:
+    def count(self, result: IngestResult) -> None:
         self.statuses[result.status] = self.statuses.get(result.status, 0) + 1
         if result.status == "duplicate":
             self.differing.update(result.differs)

@@ -46,7 +46,7 @@ def command_group(name: str, summary: str) -> typer.Typer:
 
 def connect(
     url: str | None, say: Callable[[str], None] | None = None, patience: float = SOURCE_PATIENCE
-) -> "Client":
+) -> Client:
     """With `say`, the client is a source's: it waits for a server that is away, and says so."""
     from service.client.http import Client, Waiting
     from service.settings import ClientSettings
@@ -54,7 +54,7 @@ def connect(
     return Client.from_settings(ClientSettings.load(url=url), say and Waiting(patience, say))
 
 
-def progress_bar() -> "Progress":
+def progress_bar() -> Progress:
     from rich.progress import (
         BarColumn,
         Progress,

@@ -98,5 +98,5 @@ def _edge_of_day(option: str, text: str, edge: Edge | None, zone: str | None) ->
     try:
         midnight = datetime.combine(day + timedelta(edge == "end"), time(), _zone(zone))
         return midnight.astimezone(UTC) - MICROSECOND * (edge == "end")
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         raise ServiceError(f"{option}: {day} is too far from today") from None

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from service.sources.sending import Crop, IngestResult
     from service.sources.video.recording import Recording
 
-Cutter = Callable[["Recording"], Iterable["Crop | IngestResult"]]
+type Cutter = Callable[[Recording], Iterable[Crop | IngestResult]]
 
 LINE_SECONDS = 10  # between lines of progress, where there is no terminal to draw a bar on
 
@@ -117,7 +117,7 @@ def _each_recording(
     camera: str,
     fps: float | None,
     cut: Cutter,
-) -> Iterator["Crop | IngestResult"]:
+) -> Iterator[Crop | IngestResult]:
     from service.sources.sending import Crop
     from service.sources.video.recording import Recording
 
@@ -160,9 +160,7 @@ def _progress(title: str) -> Iterator[Callable[[float], None]]:
         yield show
 
 
-def _failing_if_none_stored(
-    results: Iterable["IngestResult"], why: str
-) -> Iterator["IngestResult"]:
+def _failing_if_none_stored(results: Iterable[IngestResult], why: str) -> Iterator[IngestResult]:
     statuses = set()
     for result in results:
         statuses.add(result.status)

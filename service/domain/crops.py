@@ -70,7 +70,7 @@ class Outcome(BaseModel):
     )
 
     @classmethod
-    def of(cls, result: "Outcome | RefusalError") -> "Outcome":
+    def of(cls, result: Outcome | RefusalError) -> Outcome:
         if isinstance(result, RefusalError):
             return cls(id=None, status="rejected", error=str(result))
         return result

@@ -58,7 +58,7 @@ def parse_time(value: object) -> datetime:
         if moment.tzinfo is not None:
             return moment.astimezone(UTC)
         fault = "has no time zone"
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         fault = "is not an ISO 8601 time with a time zone"
     raise ValueError(
         f"{str(value)[:64]!r} {fault}; write it as {TIME_EXAMPLE} (in a URL, + is %2B)"

@@ -16,7 +16,7 @@ SCHEMES = ("http", "https", "rtsp", "rtsps")
 def check_template(template: str) -> str:
     try:
         address = urlsplit(example := _filled(template, "camera", datetime.now(UTC)))
-    except (KeyError, OSError, ValueError):
+    except KeyError, OSError, ValueError:
         raise ValueError("it names no known time zone, or is no address") from None
     if address.scheme not in SCHEMES or not address.hostname:
         raise ValueError(f"it must start with {', '.join(f'{s}://' for s in SCHEMES)} and a host")

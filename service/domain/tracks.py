@@ -7,7 +7,7 @@ order they arrive. A crop with no `track_id` is a track of its own.
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from pydantic import BaseModel
 
@@ -22,9 +22,6 @@ class Period(Protocol):
     def last(self) -> int: ...
 
 
-Part = TypeVar("Part", bound=Period)
-
-
 class Span(BaseModel):
     """The crops of one track that pass a query's filters."""
 
@@ -33,7 +30,7 @@ class Span(BaseModel):
     last: datetime
 
 
-def passages(parts: Iterable[Part]) -> list[list[Part]]:
+def passages[Part: Period](parts: Iterable[Part]) -> list[list[Part]]:
     """Group the crops and tracks that share a camera and a `track_id` into passages."""
     groups: list[list[Part]] = []
     end = 0

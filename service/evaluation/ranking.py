@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import batched
 
 import numpy as np
 from PIL import Image
@@ -56,8 +57,7 @@ def describe(
     embedder: Embedder, samples: Sequence[Sample], advance: Advance, change: Change | None = None
 ) -> Descriptors:
     manifest, parts = embedder.manifest, []
-    for start in range(0, len(samples), CHUNK):
-        chunk = samples[start : start + CHUNK]
+    for chunk in batched(samples, CHUNK, strict=False):
         crops = (crop_of(sample, change) for sample in chunk)
         pixels = [to_pixels(c, manifest.height, manifest.width, manifest.resize) for c in crops]
         parts.append(descriptors_of(embedder.embed(batch := np.stack(pixels)), batch))

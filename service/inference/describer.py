@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -21,7 +21,6 @@ NO_DESCRIPTOR = "the model gives no finite descriptor for this picture"
 WHOLE_FRAME = "it is wider than it is tall, as a whole frame is; give the person's box"
 
 Shown = tuple[bytes, Box | None]  # a picture file, and the box to cut from it
-Read = TypeVar("Read")
 
 
 class Describer:
@@ -69,7 +68,7 @@ class Describer:
         described.vectors[failed], described.stripes[failed] = 0, 0
         return described, damaged
 
-    def _each(
+    def _each[Read](
         self, pictures: Sequence[Shown], read: Callable[[Image.Image, Shown], Read]
     ) -> list[Read]:
         results = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from itertools import compress, islice
+from itertools import batched, compress
 
 import numpy as np
 
@@ -67,7 +67,7 @@ class Ingest:
         decoded = enumerate(
             self._decoder.decode(uploads, model.describer, self._retention.oldest())
         )
-        while chunk := dict(islice(decoded, DECODED_AT_ONCE)):
+        for chunk in map(dict, batched(decoded, DECODED_AT_ONCE, strict=False)):
             results |= {p: each for p, each in chunk.items() if isinstance(each, RefusalError)}
             ready = {p: each for p, each in chunk.items() if isinstance(each, Decoded)}
             sent |= {place: each.crop for place, each in ready.items()}

@@ -58,7 +58,11 @@ class Labelling:
         for row, key in enumerate(anchors.keys.tolist()):
             where = Filter(excluded_cameras=frozenset({anchors.cameras[row] or ""}))
             best = view.searcher.search(anchors.described[row : row + 1], Wanted(1, where))
-            verdict = Verdict.possible if best.verdicts is None else best.verdicts.max(initial=0)
+            verdict = (
+                Verdict.possible
+                if best.verdicts is None
+                else max(best.verdicts.tolist(), default=0)
+            )
             if len(best.keys) and verdict and taken.isdisjoint(pair := (key, int(best.keys[0]))):
                 taken.update(pair)
                 score = round(float(best.scores[0]), 6)

@@ -125,5 +125,5 @@ def _zone(name: str | None) -> tzinfo | None:
         return datetime.strptime(name, "%z").tzinfo
     try:
         return ZoneInfo(name)
-    except (ValueError, KeyError, OSError):
+    except ValueError, KeyError, OSError:
         raise ServiceError(f"--timezone: {name!r} is no zone; try Europe/Paris or +01:00") from None

@@ -4,8 +4,8 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import command
@@ -14,7 +14,6 @@ from alembic.util import CommandError
 
 from service.domain.errors import ServiceError
 
-Value = TypeVar("Value")
 Row = sa.Row[*tuple[Any, ...]]
 
 
@@ -68,11 +67,9 @@ class Database(ABC):
             raise ServiceError(f"can't open {self.name}: {cause_of(error)}") from None
 
 
-def in_chunks(values: Iterable[Value], size: int = 4096) -> Iterator[list[Value]]:
+def in_chunks[Value](values: Iterable[Value], size: int = 4096) -> Iterator[tuple[Value, ...]]:
     """For `IN`, as a statement can bind only so many values."""
-    rest = iter(values)
-    while chunk := list(islice(rest, size)):
-        yield chunk
+    return batched(values, size, strict=False)
 
 
 def cause_of(error: sa.exc.DBAPIError) -> str:

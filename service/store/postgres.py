@@ -35,7 +35,7 @@ class Postgres(Database):
             url = sa.make_url(text)
             if url.get_backend_name() not in ("postgresql", "postgres") or "@" in (url.host or ""):
                 raise ValueError
-        except (sa.exc.ArgumentError, ValueError):
+        except sa.exc.ArgumentError, ValueError:
             raise ServiceError(
                 "the database_url setting: write it as postgresql://USER:PASSWORD@HOST/DATABASE, "
                 "with any @ in the password as %40"

@@ -87,7 +87,7 @@ class Sqlite(Database):
         """Copy the journal's pages to the file, clear their unused parts, and cut the journal."""
         if self._file is None or not self._journal_size():
             return
-        with self._writing, closing(sqlite3.connect(self.path, patience)) as connection:
+        with self._writing, closing(sqlite3.connect(self.path, timeout=patience)) as connection:
             deadline = time.monotonic() + patience
             with self.engine.connect() as writer:  # it keeps other processes from writing
                 writer.connection.execute("BEGIN IMMEDIATE")

@@ -75,7 +75,7 @@ class FrigateApi:
             asked = {"labels": "person", "sort": "date_asc", "after": after, "limit": limit}
             try:
                 page = [Event.of_listing(each) for each in self._get("/events", asked).json()]
-            except (ValueError, KeyError, TypeError, AttributeError):
+            except ValueError, KeyError, TypeError, AttributeError:
                 raise ServiceError(f"{self.site} doesn't list events as Frigate does") from None
             yield from page
             if len(page) < limit:

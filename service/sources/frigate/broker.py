@@ -26,7 +26,7 @@ class Broker:
             self._place = address.hostname or "", address.port or PORTS[address.scheme]
             if not address.hostname or address.scheme not in PORTS:
                 raise ValueError
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise ServiceError("write the broker as mqtt://USER:PASSWORD@HOST:1883") from None
         self.news: queue.Queue[Event | ServiceError | None] = queue.Queue(BACKLOG)
         self._prefix, self._say, self._away = prefix.rstrip("/"), say, False

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
-from typing import TypeAlias
 
 import av
 import numpy as np
@@ -15,7 +14,7 @@ from service.domain.errors import ServiceError
 from service.sources.video.frames import Frame, Pixels, Size
 from service.sources.video.timing import USUAL_FPS, Sampler, Timeline
 
-Packet: TypeAlias = "av.Packet[av.VideoStream]"
+type Packet = av.Packet[av.VideoStream]
 
 MOST_FPS = 240  # a higher rate is a file's time base, and not its frame rate
 SPLICE_SECONDS = 10  # FFmpeg's own limit for a gap in a format whose clock may be set at any time

@@ -121,7 +121,7 @@ class Recording:
             self.on_progress(index / len(paths))
             try:
                 image = _opened(path)
-            except (OSError, Image.DecompressionBombError):
+            except OSError, Image.DecompressionBombError:
                 self._damaged += 1
                 continue
             scaled = partial(_scaled, image)

@@ -72,7 +72,7 @@ def _corners(table: Table) -> Corners:
     shape = next(shape for shape in SHAPES if {*shape} <= table.columns.keys())
     cells = np.column_stack([table.numbers(name) for name in shape])
     empty = np.asarray(np.isnan(cells).all(axis=1))
-    for row, column in np.argwhere(~(np.abs(cells) < LARGEST) & ~empty[:, None]):
+    for row, column in np.argwhere(~(np.abs(cells) < LARGEST) & ~empty[:, None]).tolist():
         cell = table.columns[shape[column]][row][:40]
         raise table.fault(row, f"the {shape[column]} is {cell!r}, which is not a number of pixels")
     if empty.all():
