@@ -77,6 +77,7 @@ lock: $(INSTALLER)
 
 # From the root folder, because pyenv's python3 fails in this one if it lacks .python-version's.
 $(OWN_UV): deploy/installer.lock
+	@echo "Installing uv in .uv" >&2
 	@rm -rf .uv
 	@cd / && $(PYTHON) -m venv "$(CURDIR)/.uv" >/dev/null 2>&1 || { \
 		echo "Install Python 3 with its venv module (python3-venv on Debian), or uv and run make UV=uv." >&2; exit 1; }

@@ -1,7 +1,6 @@
 """The subcommands put together, and what a user sees when one can't go on."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
@@ -32,15 +31,15 @@ from service.cli.sections import Sections, app_of
 from service.cli.terminal import say
 from service.domain.errors import ServiceError
 
-EXTRAS = {  # with the modules that show one to be missing
-    '".[cpu]", or ".[gpu]" for CUDA': ("onnxruntime", "faiss"),
-    '".[cpu,train]"': ("torch", "onnxscript", "safetensors", "huggingface_hub"),
-    '".[report]"': ("matplotlib",),
-    '".[tracks]"': ("skimage",),
-    '".[postgres]"': ("psycopg",),
-    '".[milvus]"': ("pymilvus", "grpc"),
-    '".[frigate]"': ("paho",),
-    '".[video]"': ("av", "supervision", "trackers"),
+EXTRAS = {  # with the target of `make` that installs it, and the modules that show it to be missing
+    "cpu or gpu": ("serving", "onnxruntime", "faiss"),
+    "train": ("install", "torch", "onnxscript", "safetensors", "huggingface_hub"),
+    "report": ("install", "matplotlib"),
+    "tracks": ("install", "skimage"),
+    "postgres": ("extras", "psycopg"),
+    "milvus": ("extras", "pymilvus", "grpc"),
+    "frigate": ("extras", "paho"),
+    "video": ("extras", "av", "supervision", "trackers"),
 }
 
 SECTIONS: Sections = {
@@ -102,10 +101,12 @@ def main() -> None:
         app(prog_name="passerby")
     except ModuleNotFoundError as error:
         name = (error.name or "").partition(".")[0]
-        pip = Path(sys.executable).with_name("pip")
-        for extra, modules in EXTRAS.items():
+        for extra, (target, *modules) in EXTRAS.items():
             if name in modules:
-                _fail(f"{name} is not installed; in a checkout, run {pip} install {extra}")
+                _fail(
+                    f"{name} is not installed. In a checkout, run `make {target}`; "
+                    f"elsewhere, install Passerby again with the extra {extra}."
+                )
         raise
     except (ModelError, ServiceError, OSError) as error:
         _fail(error)

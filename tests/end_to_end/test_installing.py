@@ -23,7 +23,7 @@ case "$1 $2" in
     "python find") [ -e has-python ] && echo {sys.executable} ;;
     "python install") [ -e can-download ] && touch has-python ;;
     "venv --quiet") {sys.executable} -m venv --without-pip "$6" ;;
-    "pip install") [ ! -e offline ] ;;
+    "pip install") [ ! -e offline ] && pwd > "$(echo .venv/lib/*/site-packages)/_passerby.pth" ;;
 esac
 """
 
@@ -57,6 +57,12 @@ def test_an_environment_is_made_once_and_added_to_when_a_lock_changes(checkout):
     assert checkout.install().did == ["pip"]
 
 
+def test_a_fixed_copy_of_passerby_gives_way_to_the_checkout(checkout):
+    checkout.install()
+    next(checkout.root.glob(".venv/**/_passerby.pth")).unlink()
+    assert checkout.install().did == ["pip"]
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -70,7 +76,9 @@ def test_an_environment_from_another_python_is_made_again(checkout, change):
     checkout.install()
     (left := checkout.root / ".venv/left-over").touch()
     subprocess.run(change, shell=True, cwd=checkout.root, check=True)
-    assert checkout.install().did == ["venv", "pip"]
+    again = checkout.install()
+    assert again.did == ["venv", "pip"]
+    assert "Replacing .venv" in again.said
     assert not left.exists()
 
 
@@ -89,10 +97,18 @@ def test_a_missing_python_is_downloaded_or_else_named_in_one_line(checkout):
     (old := checkout.root / ".venv").mkdir()
     refused = checkout.install()
     assert refused.status
-    assert re.fullmatch(r"Install Python 3\.14.*\n", refused.said)
+    assert re.fullmatch(r"Python 3\.14 was not found.*\n", refused.said)
     assert old.exists()
     (checkout.root / "can-download").touch()
     assert checkout.install().did == ["venv", "pip"]
+
+
+def test_a_missing_uv_is_not_called_a_missing_python(checkout):
+    (checkout.root / "uv").unlink()
+    refused = checkout.install()
+    assert refused.status
+    assert "uv" in refused.said
+    assert "Python" not in refused.said
 
 
 def locked(name):
