@@ -13,12 +13,14 @@ import typer
 from benchmarks.colours import read_attributes
 from benchmarks.described import AS_IT_IS, Crops, load_embedder, measured
 from benchmarks.recording import Row, publish
+from benchmarks.reference import Answers
 from benchmarks.routes import frame_times
 from benchmarks.servers import passerby
 from index.metrics.ranking import accuracy
 from index.scoring.search import MAX_TOP_K
 from model.datasets.layouts import read_test_set
 from model.datasets.samples import DISTRACTOR, Sample
+from model.runtime.model_file import BUNDLED_MODELS
 from service.client.http import Client
 from service.domain.times import from_microseconds
 from service.evaluation.ranking import labels_of
@@ -92,7 +94,7 @@ def main(
         passerby(Path(data), "--model", model, "--device", device) as server,
         ThreadPoolExecutor(2) as pool,
     ):
-        client = server.client
+        client, answers = server.client, Answers.of(server.client.http)
         rows = ingest(client, gallery, moments(market, gallery))
         time.sleep(SETTLING_SECONDS)
 
@@ -107,6 +109,8 @@ def main(
 
         table = [measure("A picture alone"), measure("Re-ranked", rerank=True)]
         publish("market1501", title, [*table, measure("With its camera and time", timed=True)])
+        if title in BUNDLED_MODELS:
+            answers.record(title)
         if attributes:
             people = {crop: gallery[own[0]].person for crop, own in rows.items()}
             publish(

@@ -1,8 +1,6 @@
 import csv
 import json
 
-import pytest
-
 from examples.draw import OUTFITS
 from tests.calls import find
 from tests.pictures import crop
@@ -25,13 +23,3 @@ def test_train_export_evaluate_serve_and_query(people, tiny_recipe, tmp_path):
         passerby("ingest", people, "--subfolders", "label")
         for name in OUTFITS:
             assert find(running.http, crop(name, 99))[0]["label"] == name
-
-
-@pytest.mark.market
-def test_the_bundled_model_on_market_1501(market):
-    plain, reranked = json.loads(
-        passerby("evaluate", market, "--rerank", "--json", timeout=3600).stdout
-    )
-    assert plain["cmc"][0] >= 91
-    assert plain["mean_ap"] >= 80
-    assert reranked["mean_ap"] >= plain["mean_ap"] + 5
