@@ -151,4 +151,5 @@ def test_without_an_extra_the_command_says_which_to_install():
     code = "import sys; sys.modules['faiss'] = None; from service.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", code, "serve"], capture_output=True, text=True)
     assert done.returncode == 1
-    assert ".[cpu]" in done.stderr
+    assert "make serving" in done.stderr
+    assert "the extra cpu or gpu" in done.stderr
