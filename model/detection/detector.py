@@ -43,7 +43,7 @@ class Detector:
 
     _format: Format
     _size: Size  # of the network's input
-    cuda_fault: str | None = None  # why `auto` chose the CPU, though ONNX Runtime has CUDA
+    cuda_warning: str | None = None  # why `auto` chose the CPU, though ONNX Runtime has CUDA
 
     def __init__(
         self, file: Path, device: str = "auto", threads: int = 1, side: int | None = None
@@ -153,7 +153,7 @@ class Detector:
             fault = f"the detector can't run on CUDA: {error}"
             if required:
                 raise ModelError(fault) from None
-            self.cuda_fault = fault if built_for_cuda() else None
+            self.cuda_warning = f"Detecting on the CPU, as {fault}" if built_for_cuda() else None
             return "cpu"
         self._network = network
         return "cuda"

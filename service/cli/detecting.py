@@ -64,6 +64,6 @@ def load_detector(file: Path | None, device: str, size: int | None, folder: Path
         ) from None
     threadpool_limits(1, user_api="blas")  # the tracker's matrices are tiny, and idle threads spin
     detector = Detector(file or default_detector(folder, say), device, side=size)
-    if detector.cuda_fault:
-        say(f"Detecting on the CPU, as {detector.cuda_fault}")
+    if detector.cuda_warning:
+        say(detector.cuda_warning)
     return detector

@@ -27,8 +27,8 @@ class People(BaseModel):
 class PersonFinder:
     def __init__(self, file: Path, device: str) -> None:
         self._detector = Detector(file, device)
-        if fault := self._detector.cuda_fault:
-            log.warning("Detecting on the CPU, as %s", fault)
+        if warning := self._detector.cuda_warning:
+            log.warning(warning)
         self.name = self._detector.name
         self._running = threading.Semaphore(usable_cores())  # a whole frame can take 160 MB
 

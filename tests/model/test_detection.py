@@ -98,7 +98,7 @@ def test_without_cuda_auto_takes_the_cpu_and_cuda_says_why_not(tmp_path, monkeyp
     monkeypatch.setattr(ort, "get_available_providers", lambda: [network.CPU])
     file = detector(tmp_path / "d.onnx")
     found = Detector(file, "auto")
-    assert (found.device, found.cuda_fault) == ("cpu", None)
+    assert (found.device, found.cuda_warning) == ("cpu", None)
     with pytest.raises(ModelError, match="built without CUDA"):
         Detector(file, "cuda")
 
@@ -111,7 +111,7 @@ def test_a_fall_back_from_cuda_keeps_its_reason(tmp_path, monkeypatch):
     monkeypatch.setattr(ort, "InferenceSession", session)
     found = Detector(detector(tmp_path / "d.onnx"), "auto")
     assert found.device == "cpu"
-    assert "could not load CUDA" in found.cuda_fault
+    assert "could not load CUDA" in found.cuda_warning
 
 
 @pytest.mark.parametrize(
